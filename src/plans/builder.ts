@@ -3,6 +3,9 @@ import type { Json, JsonSchema } from "../protocol/json.ts";
 import type { AgentNode, PatternNode, Plan, PlanInput, PlanNode, ToolNode } from "../protocol/plan.ts";
 
 type AnySchema = JsonSchema | ZodType;
+/** A name, or anything that has one. The last member lets an object literal have other fields. */
+type ToolName =
+  string | { readonly name: string } | { readonly name: string; readonly [field: string]: unknown };
 type Heading = Omit<Plan, "nodes">;
 
 /** True for `string` and `n${number}`: ids that are only known at run time, and left to `checkPlan`. */
@@ -38,7 +41,7 @@ export interface PlanBuilder<Outputs = {}> extends PlanInput<{ [Id in keyof Outp
   tool<Id extends string, Dependency extends string = never, Schema extends AnySchema = never>(
     id: NewId<Id, Outputs>,
     fields: Fields<ToolNode<Schema>, Dependency, Outputs> & {
-      readonly tool: string | { readonly name: string };
+      readonly tool: ToolName;
     },
   ): PlanBuilder<Outputs & Record<Id, OutputOf<Schema, Json>>>;
 
@@ -83,7 +86,7 @@ class Builder {
     return this.#with({ node_id, ...fields });
   }
 
-  tool(node_id: string, fields: { readonly tool: string | { readonly name: string } }): Builder {
+  tool(node_id: string, fields: { readonly tool: ToolName }): Builder {
     const { tool } = fields;
     return this.#with({ node_id, ...fields, tool: typeof tool === "string" ? tool : tool.name });
   }

@@ -1,7 +1,8 @@
-import { planOrder, type Edges, type Graph } from "./graph.ts";
+import { isInOrder, planOrder, type Edges, type Graph } from "./graph.ts";
 
 /** Cycles that share no node, at least one if there is any. In each, a node depends on the next. */
 export function findCycles(dependencies: Edges): number[][] {
+  if (isInOrder(dependencies)) return [];
   const ordered = new Set(planOrder(dependencies));
   const visited = new Set(ordered);
   const cycles: number[][] = [];

@@ -18,7 +18,7 @@ export interface Graph {
 /** The plan must have passed `checkPlan`. */
 export function buildGraph(plan: Pick<Plan, "nodes">): Graph {
   const written = numbered(plan.nodes);
-  const inOrder = written.dependencies.every((list, node) => list.every((dependency) => dependency < node));
+  const inOrder = isInOrder(written.dependencies);
   const graph = inOrder ? written : numbered(planOrder(written.dependencies).map((at) => plan.nodes[at]!));
   return { ...graph, dependents: reversed(graph.dependencies) };
 }
@@ -36,6 +36,11 @@ function reversed(edges: Edges): Edges {
   const result = edges.map((): number[] => []);
   edges.forEach((targets, source) => targets.forEach((target) => result[target]!.push(source)));
   return result;
+}
+
+/** Most plans are written with each node after its dependencies, and need no sorting. */
+export function isInOrder(dependencies: Edges): boolean {
+  return dependencies.every((list, node) => list.every((dependency) => dependency < node));
 }
 
 /** Always takes the first node that is ready. Nodes on a cycle, or after one, are left out. */

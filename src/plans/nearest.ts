@@ -3,6 +3,7 @@ import { quote, quoteAll } from "./wording.ts";
 
 /** The share of a name's letters that may be wrong in a slip of the hand. */
 const TYPO_SHARE = 0.4;
+const MIN_STEM = 5;
 
 /** A sentence that follows "unknown name": the candidate that was probably meant, or else the candidates. */
 export function suggest(name: string, candidates: readonly string[]): string {
@@ -11,7 +12,7 @@ export function suggest(name: string, candidates: readonly string[]): string {
   return meant === undefined ? `Choose from ${quoteAll(candidates)}.` : `Did you mean ${quote(meant)}?`;
 }
 
-/** The candidate that `name` misspells or, failing that, shortens. */
+/** The candidate that `name` misspells or, failing that, shortens or shares a stem with. */
 export function nearest(name: string, candidates: readonly string[]): string | undefined {
   const wanted = name.toLowerCase();
   let best: string | undefined;
@@ -22,5 +23,6 @@ export function nearest(name: string, candidates: readonly string[]): string | u
     if (edits < editsToBeat) [best, editsToBeat] = [candidate, edits];
   }
   if (best !== undefined || wanted.length < 2) return best;
-  return candidates.find((candidate) => candidate.toLowerCase().includes(wanted));
+  const containing = (part: string) => candidates.find((candidate) => candidate.toLowerCase().includes(part));
+  return containing(wanted) ?? containing(wanted.slice(0, Math.max(MIN_STEM, wanted.length / 2)));
 }

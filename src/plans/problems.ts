@@ -26,9 +26,11 @@ export class Problems {
    * on from a field's name: "must be a URL".
    */
   parse<T>(schema: z.ZodType<T>, value: unknown, owner: string, at: Path = []): T | undefined {
-    const result = schema.safeParse(value, { error: complain });
+    // Any option slows zod down, so only a faulty value is parsed with ours.
+    const result = schema.safeParse(value);
     if (result.success) return result.data;
-    this.#addIssues(result.error.issues, owner, at);
+    const { error = result.error } = schema.safeParse(value, { error: complain });
+    this.#addIssues(error.issues, owner, at);
     return undefined;
   }
 
