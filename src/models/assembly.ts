@@ -61,7 +61,8 @@ export class Assembly {
       this.#declined = true;
       this.#append("content", textOf(message.refusal));
     }
-    for (const fragment of message.tool_calls ?? []) if (fragment) this.#grow(this.#toolCalls.add(fragment));
+    const fragments: WireMessage["tool_calls"] = Array.isArray(message.tool_calls) ? message.tool_calls : [];
+    for (const fragment of fragments) if (fragment) this.#grow(this.#toolCalls.add(fragment));
   }
 
   #append(kind: Delta["kind"], text: string): void {

@@ -2,12 +2,16 @@ import OpenAI, { APIError } from "openai";
 import type { Endpoint } from "../protocol/model.ts";
 
 /** The SDK, deaf to the OPENAI_* variables: they belong to another program and another server. */
-export class Client extends OpenAI {
-  constructor({ base_url, api_key, headers }: Endpoint) {
-    super({
+export function createClient({ base_url, api_key, headers }: Endpoint): OpenAI {
+  // Every other variable yields to an option. This one is read, and may throw, whatever the options say.
+  const { OPENAI_CUSTOM_HEADERS } = process.env;
+  delete process.env["OPENAI_CUSTOM_HEADERS"];
+  try {
+    return new Client({
       baseURL: base_url,
-      // The SDK insists on a key. The Authorization header below replaces this one, or removes it.
+      // The SDK insists on a key. The Authorization header replaces this one, or removes it.
       apiKey: "unused",
+      defaultHeaders: { Authorization: api_key ? `Bearer ${api_key.trim()}` : null, ...headers },
       adminAPIKey: null,
       organization: null,
       project: null,
@@ -15,10 +19,12 @@ export class Client extends OpenAI {
       logLevel: "off",
       maxRetries: 0,
     });
-    // No option turns OPENAI_CUSTOM_HEADERS off, and by now the SDK has merged it into this field.
-    this._options.defaultHeaders = { Authorization: api_key ? `Bearer ${api_key.trim()}` : null, ...headers };
+  } finally {
+    if (OPENAI_CUSTOM_HEADERS !== undefined) process.env["OPENAI_CUSTOM_HEADERS"] = OPENAI_CUSTOM_HEADERS;
   }
+}
 
+class Client extends OpenAI {
   /** Keeps the whole body. The SDK keeps only its `error` field, which not every server has. */
   protected override makeStatusError(
     status: number,

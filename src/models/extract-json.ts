@@ -59,11 +59,11 @@ function bestCandidate(text: string): Candidate | undefined {
       if (end !== undefined) best = better(best, { start: sectionStart, end, closed: true, rank });
       marks.lastIndex = end ?? sectionStart;
     } else if (sign === "{" || sign === "[") {
-      const span = spanAt(text, mark.index);
-      marks.lastIndex = span.end;
-      if (endOfMatch(OPENS_A_VALUE, text, span.start) === undefined) continue;
-      const cutOff = !span.closed && span.end === text.length && text.includes('"', span.start);
-      best = better(best, { ...span, rank: cutOff ? RANK.cutOff : rank });
+      const { start, end, closed } = spanAt(text, mark.index);
+      marks.lastIndex = end;
+      if (endOfMatch(OPENS_A_VALUE, text, start) === undefined) continue;
+      const cutOff = !closed && end === text.length && text.includes('"', start);
+      best = better(best, { start, end, closed, rank: cutOff ? RANK.cutOff : rank });
     } else if (best !== undefined && best.start >= sectionStart) {
       // A closing bracket too many: what looked whole was part of something larger.
       best = { ...best, end: marks.lastIndex };

@@ -24,7 +24,6 @@ interface Verdict {
 }
 
 const QUOTE_LENGTH = 600;
-const CHECK_URL = "Check base_url, which usually ends in /v1.";
 const OVERFLOW = /maximum context length|context[_ ](length[_ ]exceeded|size|window)|prompt is too long/i;
 
 export function refused(callee: Callee, { body, ...fields }: Refusal): TroupeError {
@@ -109,7 +108,7 @@ export function notACompletion(callee: Callee): TroupeError {
   return failure(callee, "answered with something other than a chat completion", {
     code: "model_error",
     retryable: false,
-    mend: CHECK_URL,
+    mend: "Check base_url, which usually ends in /v1.",
   });
 }
 

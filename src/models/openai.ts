@@ -3,7 +3,7 @@ import { InputError, type TroupeError } from "../protocol/errors.ts";
 import type { Completion, Endpoint, ModelAdapter } from "../protocol/model.ts";
 import { Assembly } from "./assembly.ts";
 import { BodyReader } from "./body-reader.ts";
-import { Client } from "./client.ts";
+import { createClient } from "./client.ts";
 import { type Callee, refused, retryAfterMs, streamCut, unreachable, unsendable } from "./failures.ts";
 import { requestBody } from "./request-body.ts";
 import { CALLER_HEADER, encodeCaller } from "./wire.ts";
@@ -14,7 +14,7 @@ const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 /** A model on any OpenAI-compatible server. Each call is one streamed attempt: the engine does the retrying. */
 export function openAiAdapter(id: string, endpoint: Endpoint): ModelAdapter {
   const url = baseUrlOf(id, endpoint);
-  const client = new Client(endpoint);
+  const client = createClient(endpoint);
   const secrets = secretsOf(endpoint);
   // The names of runs and nodes stay on this machine.
   const namesCaller = LOOPBACK.test(url.hostname);
