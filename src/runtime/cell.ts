@@ -1,0 +1,289 @@
+import { TroupeError } from "../protocol/errors.ts";
+import type { ActorDefinition, Exit } from "./actor.ts";
+import { Asker } from "./asker.ts";
+import type { Handle, Parent } from "./child.ts";
+import { ActorContext, PendingReply } from "./context.ts";
+import { askCycle, label, stopped } from "./faults.ts";
+import type { Halt } from "./frames.ts";
+import type { Runnable, Turn } from "./host.ts";
+import type { Kernel } from "./kernel.ts";
+import { type Handlers, Life } from "./life.ts";
+import { Mailbox, type Origin, type Parked, type Rank, type Subject } from "./mailbox.ts";
+import type { Spec } from "./spec.ts";
+import type { Timer } from "./timers.ts";
+import { copy } from "./value.ts";
+import { windDown } from "./wind-down.ts";
+
+/**
+ *     down ──start──▶ due ──▶ starting ──▶ running ──▶ closing ──▶ down ──retire──▶ gone
+ *
+ * Mail is kept in every state but the last; only the parent takes a cell out of `down`.
+ */
+type State = "down" | "due" | "starting" | "running" | "closing" | "gone";
+
+/** A wish to end, which waits for the current handler. */
+interface Ending {
+  readonly exit: Exit;
+  /** Handle the mail that is there, and refuse more. */
+  readonly drains: boolean;
+  deadline?: Timer;
+}
+
+/** The part of an actor that outlives restarts: its address, its mailbox and the loop that serves it. */
+export class Cell implements Runnable, Handle {
+  readonly kernel: Kernel;
+  readonly spec: Spec;
+  readonly parent: Parent;
+  life: Life | undefined = undefined;
+  #state: State = "down";
+  #scheduled = false;
+  #mailbox: Mailbox | undefined = undefined;
+  #ending: Ending | undefined = undefined;
+
+  constructor(kernel: Kernel, spec: Spec, parent: Parent) {
+    this.kernel = kernel;
+    this.spec = spec;
+    this.parent = parent;
+  }
+
+  get isDown(): boolean {
+    return this.#state === "down";
+  }
+
+  get isFull(): boolean {
+    return this.#mailbox !== undefined && this.#mailbox.size >= this.spec.settings.mailboxLimit;
+  }
+
+  /** What its next turn will do, for a trace. */
+  get upNext(): string {
+    if (this.#state !== "running" || !this.#mailbox?.size)
+      return this.#state === "due" ? "(start)" : "(stop)";
+    const { subject } = this.#mailbox.front();
+    return typeof subject === "string" ? subject : "(callback)";
+  }
+
+  accept(name: string, payload: unknown, origin: Asker | number, rank: Rank): void {
+    const { kernel, life } = this;
+    if (this.#ending?.drains) return kernel.reject(this.spec.ref, name, payload, origin, "actor_stopped");
+    if (typeof origin !== "number") {
+      if (origin.kind === "send") return this.#admit({ name, payload, rank, asker: origin });
+      const cycle = origin.chain && life?.busy && kernel.requests.cycleThrough(life, origin.chain);
+      if (cycle) return origin.reject(askCycle(cycle));
+    }
+    if (this.isFull) kernel.reject(this.spec.ref, name, payload, origin, "mailbox_full");
+    else this.enqueue(name, payload, origin, rank);
+  }
+
+  /** Passes the bound. */
+  enqueue(subject: Subject, payload: unknown, origin: Origin, rank: Rank): void {
+    (this.#mailbox ??= new Mailbox()).push(subject, payload, origin, rank);
+    this.kernel.vitals.countQueued(1);
+    if (this.#state === "running" && !this.life?.busy) this.#wake();
+  }
+
+  start(): void {
+    this.#state = "due";
+    this.#wake();
+  }
+
+  halt(how: Halt): void {
+    this.endSoon({ exit: { reason: "shutdown" }, drains: how === "final" });
+  }
+
+  endSoon(ending: Ending): void {
+    if (this.#state === "down" || this.#state === "closing") return;
+    this.#ending = { ...ending, deadline: this.#ending?.deadline };
+    this.#wake();
+  }
+
+  /** Ends the incarnation now, whatever it is doing. */
+  end(life: Life, exit: Exit): void {
+    if (life !== this.life || this.#state === "closing") return;
+    this.#state = "closing";
+    this.kernel.timers.cancel(this.#ending?.deadline);
+    life.busy = false;
+    life.serving?.reject(exit.reason === "failed" ? exit.error : stopped(this.spec.ref, exit));
+    windDown(life, exit, (outcome) => {
+      this.life = this.#ending = undefined;
+      this.#state = "down";
+      this.parent.exited(outcome);
+    });
+  }
+
+  retire(exit: Exit): void {
+    this.#state = "gone";
+    this.kernel.forget(this, exit);
+    const mailbox = this.#mailbox;
+    if (!mailbox) return;
+    this.kernel.vitals.countQueued(-mailbox.size);
+    while (mailbox.size > 0) {
+      const lane = mailbox.front();
+      const { subject, payload, origin } = lane;
+      mailbox.dropFirst(lane);
+      if (typeof subject === "string" && !(origin instanceof Life)) {
+        this.kernel.reject(this.spec.ref, subject, payload, origin, "actor_stopped");
+      }
+    }
+    for (const { asker } of mailbox.parked ?? []) asker.reject(stopped(this.spec.ref, exit));
+  }
+
+  run(turn: Turn): void {
+    const { life } = this;
+    if (this.#state === "due") {
+      this.#begin();
+      turn.more();
+    } else if (life && this.#hasWork(life)) {
+      do this.#serve(life, this.#mailbox as Mailbox);
+      while (turn.more() && this.#hasWork(life));
+    }
+    this.kernel.vitals.enter(0, 0);
+    this.#scheduled = false;
+    this.#carryOn();
+  }
+
+  #hasWork(life: Life): boolean {
+    if (this.#state !== "running" || life.busy || !this.#mailbox?.size) return false;
+    return this.#ending === undefined || this.#ending.drains;
+  }
+
+  #wake(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    this.kernel.host.schedule(this);
+  }
+
+  /** After a turn: queue for another, end, or rest. */
+  #carryOn(): void {
+    const { life } = this;
+    if (!life) return this.#state === "due" ? this.#wake() : undefined;
+    const ending = this.#ending;
+    if (this.#hasWork(life)) this.#wake();
+    else if (ending && this.#state === "running" && !life.busy) this.end(life, ending.exit);
+    if (ending && ending === this.#ending && this.#state !== "closing") {
+      const kill = () => this.end(life, { reason: "killed" });
+      ending.deadline ??= this.kernel.timers.after(this.spec.settings.shutdownMs, kill);
+    }
+  }
+
+  #begin(): void {
+    const life = (this.life = new Life(this));
+    this.#state = "starting";
+    const { definition } = this.spec;
+    this.kernel.vitals.enter(this.spec.ref.id, 0);
+    try {
+      const loaded = "setup" in definition ? definition : this.kernel.host.load(definition);
+      const made =
+        loaded instanceof Promise
+          ? loaded.then((ready) => this.#setUp(life, ready))
+          : this.#setUp(life, loaded);
+      if (!(made instanceof Promise)) return this.#adopt(life, made);
+      made.then((handlers) => this.#adopt(life, handlers)).catch((error: unknown) => this.fail(life, error));
+    } catch (error) {
+      this.fail(life, error);
+    }
+  }
+
+  #setUp(life: Life, definition: ActorDefinition): unknown {
+    if (life.ended) return undefined;
+    if (definition.closeWatch) this.kernel.host.watchClosely();
+    return definition.setup(
+      new ActorContext(life, definition.supervision),
+      copy(this.spec.argument) as never,
+    );
+  }
+
+  #adopt(life: Life, handlers: unknown): void {
+    if (typeof handlers !== "object" || handlers === null) {
+      throw new TroupeError(
+        "bad_actor",
+        `The setup of ${label(this.spec.ref)} must return an object of handlers.`,
+      );
+    }
+    life.handlers = handlers as Handlers;
+    if (life.supervisor) life.supervisor.whenStarted(() => this.#open(life));
+    else this.#open(life);
+  }
+
+  #open(life: Life): void {
+    if (life !== this.life || this.#state !== "starting") return;
+    this.#state = "running";
+    this.parent.started();
+    this.#finish(life);
+    if (!this.#scheduled) this.#carryOn();
+  }
+
+  #serve(life: Life, mailbox: Mailbox): void {
+    const lane = mailbox.front();
+    const { subject, payload, origin } = lane;
+    mailbox.dropFirst(lane);
+    const { vitals } = this.kernel;
+    vitals.countQueued(-1);
+    if (mailbox.parked) this.#unpark(mailbox.parked);
+
+    const handler = typeof subject === "string" ? life.handlers?.[subject] : subject;
+    if (origin instanceof Life) {
+      if (origin !== life) return;
+    } else if (typeof handler !== "function") {
+      return this.kernel.reject(this.spec.ref, subject as string, payload, origin, "unknown_message");
+    }
+    const asker = origin instanceof Asker ? origin : undefined;
+    vitals.enter(this.spec.ref.id, asker ? asker.id : 0);
+    life.busy = true;
+    life.serving = asker;
+    try {
+      const result = (handler as (payload: unknown) => unknown).call(life.handlers, payload);
+      if (result instanceof Promise) this.#await(life, result);
+      else this.#answer(life, result);
+    } catch (error) {
+      this.fail(life, error);
+    }
+  }
+
+  #await(life: Life, result: Promise<unknown>): void {
+    const fail = (error: unknown) => this.fail(life, error);
+    result.then((value) => {
+      try {
+        this.#answer(life, value);
+        if (life === this.life) this.#carryOn();
+      } catch (error) {
+        fail(error);
+      }
+    }, fail);
+  }
+
+  #answer(life: Life, result: unknown): void {
+    if (result instanceof PendingReply) result.start(life.serving);
+    else life.serving?.resolve(result);
+    this.#finish(life);
+  }
+
+  #finish(life: Life): void {
+    life.busy = false;
+    life.serving = undefined;
+    life.turn++;
+  }
+
+  fail(life: Life, error: unknown): void {
+    this.end(life, { reason: "failed", error });
+  }
+
+  #admit(letter: Parked): void {
+    if (letter.asker.abandoned) return;
+    const mailbox = (this.#mailbox ??= new Mailbox());
+    if (this.isFull) {
+      const parked = (mailbox.parked ??= new Set()).add(letter);
+      letter.asker.onAbandon = () => parked.delete(letter);
+    } else {
+      this.enqueue(letter.name, letter.payload, 0, letter.rank);
+      letter.asker.resolve(undefined);
+    }
+  }
+
+  #unpark(parked: Set<Parked>): void {
+    for (const letter of parked) {
+      if (this.isFull) return;
+      parked.delete(letter);
+      this.#admit(letter);
+    }
+  }
+}

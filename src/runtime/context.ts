@@ -1,0 +1,275 @@
+import type {
+  ActorDefinition,
+  ActorRef,
+  Cancel,
+  Context,
+  Exit,
+  Later,
+  SendOptions,
+  SpawnOptions,
+  Task,
+} from "./actor.ts";
+import type { Asker } from "./asker.ts";
+import { cancelled, stopped } from "./faults.ts";
+import type { Kernel } from "./kernel.ts";
+import type { Life } from "./life.ts";
+import { NORMAL } from "./mailbox.ts";
+import type { Supervision } from "./restart.ts";
+import { Scope } from "./scope.ts";
+import { Supervisor } from "./supervisor.ts";
+import type { Topic } from "./topic.ts";
+
+type Work<Value> = (task: Task) => Promise<Value>;
+
+/** The `ctx` of one incarnation. Types are checked by the `Context` interface; this only does the work. */
+export class ActorContext implements Context<never> {
+  readonly #life: Life;
+  readonly #supervision: Supervision | undefined;
+
+  constructor(life: Life, supervision: Supervision | undefined) {
+    this.#life = life;
+    this.#supervision = supervision;
+  }
+
+  get self(): ActorRef<never> {
+    return this.#life.cell.spec.ref as ActorRef<never>;
+  }
+
+  get signal(): AbortSignal {
+    return this.#life.scope.signal;
+  }
+
+  get #kernel(): Kernel {
+    return this.#life.cell.kernel;
+  }
+
+  spawn<H>(definition: ActorDefinition<H>, argument?: unknown, options?: SpawnOptions): ActorRef<H> {
+    const life = this.#life;
+    if (life.closing) throw stopped(this.self);
+    life.supervisor ??= new Supervisor(this.#kernel, this.#supervision ?? {}, (error) =>
+      life.cell.fail(life, error),
+    );
+    const spec = this.#kernel.specify(definition, argument, options, "local");
+    life.supervisor.add(spec, life.handlers === undefined);
+    return spec.ref as ActorRef<H>;
+  }
+
+  tell(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): void {
+    const { cell, ended } = this.#life;
+    if (!ended) cell.kernel.tell(ref, name, payload, options, cell.kernel.senderId(cell.spec.ref.id));
+  }
+
+  ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
+    const life = this.#life;
+    if (life.ended) return Promise.reject(cancelled());
+    return this.#kernel.request("ask", ref, name, payload, options, life.busy ? life : undefined);
+  }
+
+  send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
+    if (this.#life.ended) return Promise.reject(cancelled());
+    return this.#kernel.request("send", ref, name, payload, options);
+  }
+
+  sleep(ms: number): Promise<void> {
+    const life = this.#life;
+    // An `onStop` hook may still sleep, though the actor's other work is over.
+    return this.#kernel.sleep(ms, life.closing && !life.ended ? undefined : life.scope);
+  }
+
+  stop(): void;
+  stop(ref: ActorRef): Promise<void>;
+  stop(ref?: ActorRef): Promise<void> | void {
+    const { cell, closing, ended } = this.#life;
+    if (!ref) return closing ? undefined : cell.endSoon({ exit: { reason: "normal" }, drains: false });
+    if (ended) return Promise.resolve();
+    const gone = cell.kernel.stop(ref);
+    // An actor that waited for its own end would never reach it.
+    return ref.id === this.self.id ? Promise.resolve() : gone;
+  }
+
+  watch(ref: ActorRef, listener?: (exit: Exit) => unknown): Cancel {
+    const hear =
+      listener ??
+      ((exit: Exit) => {
+        throw stopped(ref, exit);
+      });
+    return this.#once(hear, (post) => this.#kernel.watch(ref, post));
+  }
+
+  after(ms: number, callback: () => unknown): Cancel {
+    const { timers } = this.#kernel;
+    return this.#once<void>(callback, (post) => {
+      const timer = timers.after(ms, post);
+      return () => timers.cancel(timer);
+    });
+  }
+
+  every(ms: number, callback: () => unknown): Cancel {
+    // The next tick is set when this one is handled, so ticks never pile up behind a slow handler.
+    const tick = () => {
+      cancel = this.after(ms, tick);
+      return callback();
+    };
+    let cancel = this.after(ms, tick);
+    return () => cancel();
+  }
+
+  task<Value>(work: Work<Value>, onResult?: (value: Value) => unknown, onFailure = rethrow): Cancel {
+    return this.#once<() => unknown>(
+      (settle) => settle(),
+      (post) =>
+        startTask(
+          this.#life,
+          work,
+          (value) => post(() => onResult?.(value)),
+          (error) => post(() => onFailure(error)),
+        ),
+    );
+  }
+
+  later<Value>(work: Work<Value>): Later<Value> {
+    return new PendingReply(this.#life, work) as unknown as Later<Value>;
+  }
+
+  onStop(hook: () => unknown): void {
+    (this.#life.hooks ??= []).push(hook);
+  }
+
+  publish(topic: Topic<unknown>, event: unknown): void {
+    if (!this.#life.ended)
+      this.#kernel.topics.publish(topic.name, event, this.#kernel.senderId(this.self.id));
+  }
+
+  subscribe<Event>(topic: Topic<Event>, listener: (event: Event) => unknown): Cancel {
+    const life = this.#life;
+    let active = true;
+    const hear = (event: Event) => (active ? listener(event) : undefined);
+    const leave = this.#kernel.topics.subscribe(topic.name, {
+      cell: life.cell,
+      hear: (event) => life.cell.enqueue(hear, event, life, NORMAL),
+    });
+    const cancel = () => {
+      active = false;
+      life.scope.delete(cancel);
+      leave();
+    };
+    life.scope.add(cancel);
+    return cancel;
+  }
+
+  now(): number {
+    return this.#kernel.host.now();
+  }
+
+  random(): number {
+    return this.#kernel.host.random();
+  }
+
+  /** Starts something that will come back once as a message. A cancel holds even if that message is already queued. */
+  #once<Event>(callback: (event: Event) => unknown, begin: (post: (event: Event) => void) => Cancel): Cancel {
+    const life = this.#life;
+    const { scope } = life;
+    let active = !scope.closed;
+    if (!active) return () => {};
+    const hear = (event: Event) => {
+      if (!active) return undefined;
+      scope.delete(cancel);
+      return callback(event);
+    };
+    const undo = begin((event) => life.cell.enqueue(hear, event, life, NORMAL));
+    const cancel = () => {
+      active = false;
+      scope.delete(cancel);
+      undo();
+    };
+    scope.add(cancel);
+    return cancel;
+  }
+}
+
+/** What `ctx.later` returns. The cell starts it, and hands it the asker. */
+export class PendingReply {
+  readonly #life: Life;
+  readonly #work: Work<unknown>;
+
+  constructor(life: Life, work: Work<unknown>) {
+    this.#life = life;
+    this.#work = work;
+  }
+
+  start(asker: Asker | undefined): void {
+    const life = this.#life;
+    const { scope, cell } = life;
+    if (asker?.abandoned || scope.closed) return;
+    const fail = (error: unknown) => {
+      scope.delete(drop);
+      if (asker) asker.reject(error);
+      else cell.enqueue(rethrow, error, life, NORMAL);
+    };
+    const answer = (value: unknown) => {
+      scope.delete(drop);
+      try {
+        asker?.resolve(value);
+      } catch (error) {
+        fail(error);
+      }
+    };
+    const cancel = startTask(life, this.#work, answer, fail);
+    const drop = () => {
+      scope.delete(drop);
+      cancel();
+      if (!asker?.abandoned) asker?.reject(stopped(cell.spec.ref));
+    };
+    scope.add(drop);
+    if (asker) asker.onAbandon = drop;
+  }
+}
+
+function startTask<Value>(
+  life: Life,
+  work: Work<Value>,
+  done: (value: Value) => void,
+  failed: (error: unknown) => void,
+): Cancel {
+  const scope = new Scope();
+  const fail = (error: unknown) => scope.closed || failed(error);
+  try {
+    Promise.resolve(work(new RunningTask(life.cell.kernel, scope))).then(
+      (value) => scope.closed || done(value),
+      fail,
+    );
+  } catch (error) {
+    queueMicrotask(() => fail(error));
+  }
+  return () => scope.close();
+}
+
+class RunningTask implements Task {
+  readonly #kernel: Kernel;
+  readonly #scope: Scope;
+
+  constructor(kernel: Kernel, scope: Scope) {
+    this.#kernel = kernel;
+    this.#scope = scope;
+  }
+
+  get signal(): AbortSignal {
+    return this.#scope.signal;
+  }
+
+  ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
+    return this.#kernel.request("ask", ref, name, payload, options, this.#scope);
+  }
+
+  send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
+    return this.#kernel.request("send", ref, name, payload, options, this.#scope);
+  }
+
+  sleep(ms: number): Promise<void> {
+    return this.#kernel.sleep(ms, this.#scope);
+  }
+}
+
+function rethrow(error: unknown): unknown {
+  throw error;
+}

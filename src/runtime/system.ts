@@ -1,0 +1,191 @@
+import type {
+  ActorDefinition,
+  ActorRef,
+  Cancel,
+  Exit,
+  Messenger,
+  SendOptions,
+  SpawnOptions,
+} from "./actor.ts";
+import { systemClosed } from "./faults.ts";
+import { HOST_CODE, type Kernel } from "./kernel.ts";
+import type { Allowance } from "./restart.ts";
+import { Scope } from "./scope.ts";
+import { badOption } from "./spec.ts";
+import { Supervisor } from "./supervisor.ts";
+import type { Topic } from "./topic.ts";
+
+export interface ThreadStats {
+  readonly thread: number;
+  readonly actors: number;
+  /** Messages waiting in its mailboxes. */
+  readonly queued: number;
+}
+
+export interface System extends Messenger {
+  /** How many threads share what is placed in the `"pool"`. */
+  readonly threads: number;
+  /** The numbers of the threads that take only what is placed on them. */
+  readonly reservedThreads: readonly number[];
+  /** Whether time, randomness and threads are a simulation's. */
+  readonly simulated: boolean;
+  /** Ends an actor for good, once it has handled what it was sent before. */
+  stop(ref: ActorRef): Promise<void>;
+  /** Resolves when an actor has ended for good. */
+  watch(ref: ActorRef): Promise<Exit>;
+  stats(): Promise<ThreadStats[]>;
+  /** Kills a worker thread as a fault would. It is replaced, and nobody is charged. */
+  killThread(thread: number): void;
+  /** Stops every actor, newest root first, then the threads. */
+  close(): Promise<void>;
+}
+
+export interface SystemOptions {
+  /** Worker threads; 0 keeps everything on this one. */
+  readonly threads?: number;
+  /** Further threads, numbered after the pool's, for actors that should have one to themselves. */
+  readonly reservedThreads?: number;
+  /** The restart allowance of each root. */
+  readonly supervision?: Allowance;
+}
+
+/** The threads beside the host, real or simulated. */
+export interface Workers {
+  readonly simulated: boolean;
+  stats(thread: number): Promise<ThreadStats>;
+  kill(thread: number): void;
+  close(): Promise<void>;
+}
+
+export function statsOf({ thread, cells, vitals }: Kernel): ThreadStats {
+  return { thread, actors: cells.size, queued: vitals.queued };
+}
+
+/** How many threads there are in all, the host included. */
+export function countThreads(threads: number, reservedThreads = 0): number {
+  for (const [name, count] of Object.entries({ threads, reservedThreads })) {
+    if (!Number.isInteger(count) || count < 0 || count > 256)
+      throw badOption(name, count, "a whole number from 0 to 256");
+  }
+  return 1 + threads + reservedThreads;
+}
+
+/** The host's own code as a sender, and the parent of the roots. */
+export class ActorSystem implements System {
+  readonly threads: number;
+  readonly reservedThreads: readonly number[];
+  readonly simulated: boolean;
+  readonly #kernel: Kernel;
+  readonly #workers: Workers;
+  readonly #roots: Supervisor;
+  readonly #sleepers = new Scope();
+  #closing: Promise<void> | undefined;
+  #closed = false;
+  /** A tell of ours that was lost with nobody listening for dead letters. */
+  #bounced: { error: unknown } | undefined;
+
+  constructor(kernel: Kernel, workers: Workers, threads: number, allowance: Allowance = {}) {
+    this.#kernel = kernel;
+    this.#workers = workers;
+    this.threads = threads;
+    this.reservedThreads = kernel.everyone.map((_, thread) => thread).slice(1 + threads);
+    this.simulated = workers.simulated;
+    this.#roots = new Supervisor(kernel, {
+      maxRestarts: allowance.maxRestarts,
+      withinMs: allowance.withinMs,
+    });
+    kernel.onBounce = (error) => (this.#bounced ??= { error });
+  }
+
+  spawn<H>(definition: ActorDefinition<H>, argument?: unknown, options?: SpawnOptions): ActorRef<H> {
+    if (this.#closing) throw systemClosed();
+    const spec = this.#kernel.specify(definition, argument, options, "pool");
+    this.#roots.add(spec, false);
+    return spec.ref as ActorRef<H>;
+  }
+
+  tell(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): void {
+    if (this.#closed) throw systemClosed();
+    this.#kernel.tell(ref, name, payload, options, HOST_CODE);
+    if (this.#bounced) this.#reportBounce();
+  }
+
+  ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
+    return this.#closed
+      ? Promise.reject(systemClosed())
+      : this.#kernel.request("ask", ref, name, payload, options);
+  }
+
+  send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
+    return this.#closed
+      ? Promise.reject(systemClosed())
+      : this.#kernel.request("send", ref, name, payload, options);
+  }
+
+  sleep(ms: number): Promise<void> {
+    return this.#kernel.sleep(ms, this.#sleepers);
+  }
+
+  stop(ref: ActorRef): Promise<void> {
+    return this.#closing ?? this.#kernel.stop(ref);
+  }
+
+  watch(ref: ActorRef): Promise<Exit> {
+    return new Promise((resolve) =>
+      this.#closed ? resolve({ reason: "gone" }) : this.#kernel.watch(ref, resolve),
+    );
+  }
+
+  publish(topic: Topic<unknown>, event: unknown): void {
+    if (this.#closed) throw systemClosed();
+    this.#kernel.topics.publish(topic.name, event, HOST_CODE);
+  }
+
+  subscribe<Event>(topic: Topic<Event>, listener: (event: Event) => unknown): Cancel {
+    // Never on the publisher's stack, which may be in the middle of a restart.
+    const hear = (event: unknown) => queueMicrotask(() => listener(event as Event));
+    return this.#kernel.topics.subscribe(topic.name, { hear });
+  }
+
+  now(): number {
+    return this.#kernel.host.now();
+  }
+
+  random(): number {
+    return this.#kernel.host.random();
+  }
+
+  async stats(): Promise<ThreadStats[]> {
+    if (this.#closed) throw systemClosed();
+    const workers = this.#kernel.everyone.slice(1).map((_, index) => this.#workers.stats(index + 1));
+    return [statsOf(this.#kernel), ...(await Promise.all(workers))];
+  }
+
+  killThread(thread: number): void {
+    if (!this.#kernel.peers[thread]) throw badOption("thread", thread, "a worker's number");
+    this.#workers.kill(thread);
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    const kernel = this.#kernel;
+    await new Promise<void>((resolve) => this.#roots.shutDown(resolve));
+    // The last refusals and dead letters are still on their way.
+    await kernel.hearFromAll();
+    this.#closed = true;
+    await this.#workers.close();
+    for (const request of kernel.requests.all()) request.reject(systemClosed());
+    this.#sleepers.close();
+    kernel.timers.clear();
+    if (this.#bounced) this.#reportBounce();
+  }
+
+  #reportBounce(): never {
+    const error = this.#bounced?.error;
+    this.#bounced = undefined;
+    throw error;
+  }
+}

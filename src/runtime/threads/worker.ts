@@ -1,0 +1,42 @@
+import { expose } from "comlink";
+import { Kernel } from "../kernel.ts";
+import { statsOf } from "../system.ts";
+import { survive } from "../thread-death.ts";
+import { Vitals } from "../vitals.ts";
+import { CloseWatch } from "./close-watch.ts";
+import { PortLink } from "./port-link.ts";
+import { type Control, endpoint, type Shard } from "./shard.ts";
+import { ThreadHost } from "./thread-host.ts";
+
+/** Piscina's one task on this thread. It never ends, so the host takes any end for the thread's death. */
+export default function serve(shard: Shard): Promise<never> {
+  const { thread, poolSize, ports } = shard;
+  const everyone = Vitals.all(shard.memory, ports.length);
+  const vitals = everyone[thread] as Vitals;
+  vitals.reset();
+  vitals.beat();
+  setInterval(() => vitals.beat(), shard.heartbeatMs);
+
+  const watch = new CloseWatch(vitals);
+  if (shard.closeWatchMs > 0) setTimeout(watch.hold(), shard.closeWatchMs);
+  let standing: unknown;
+  const host = new ThreadHost(() => (standing ??= watch.hold()));
+
+  const kernel = new Kernel(host, { thread, poolSize, everyone });
+  ports.forEach((port, peer) => {
+    if (!port) return;
+    const link = new PortLink(port, host.queue);
+    link.onObituary = ({ death, port }) => survive(kernel, death, new PortLink(port, host.queue));
+    kernel.connect(peer, link);
+  });
+
+  const control: Control = {
+    start: () => {},
+    load: async (modules) => {
+      await Promise.all(modules.map((module) => import(module)));
+    },
+    stats: () => statsOf(kernel),
+  };
+  expose(control, endpoint(shard.control));
+  return new Promise(() => {});
+}

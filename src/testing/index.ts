@@ -1,0 +1,3 @@
+export { simulate, type Simulated, type SimulateOptions } from "../runtime/simulation/simulate.ts";
+export { scriptedModel } from "./scripted-model.ts";
+export type { Reply, Script, ScriptedModel, ScriptedOptions, ScriptedServer } from "./scripted-model.ts";
