@@ -1,5 +1,6 @@
 import type { Priority } from "../protocol/priority.ts";
 import type { Backoff, Restart, Supervision } from "./restart.ts";
+import { badOption, checkSupervision } from "./spec.ts";
 import type { Topic } from "./topic.ts";
 
 declare const accepts: unique symbol;
@@ -139,5 +140,10 @@ export function defineActor<
     readonly setup: (ctx: Context<Self>, argument: Argument) => Handlers | Promise<Handlers>;
   },
 ): ActorDefinition<Handlers, Argument> {
+  const { name, setup, module = "", supervision } = definition;
+  if (typeof name !== "string" || name === "") throw badOption("An actor's name", name, "some text");
+  if (typeof setup !== "function") throw badOption(`The setup of "${name}"`, setup, "a function");
+  if (typeof module !== "string") throw badOption(`The module of "${name}"`, typeof module, "a string");
+  checkSupervision(supervision);
   return definition;
 }

@@ -1,17 +1,16 @@
-import { TroupeError } from "../protocol/errors.ts";
-import type { ActorDefinition, Exit } from "./actor.ts";
+import type { Exit } from "./actor.ts";
 import { Asker } from "./asker.ts";
 import type { Handle, Parent } from "./child.ts";
-import { ActorContext, PendingReply } from "./context.ts";
-import { askCycle, label, stopped } from "./faults.ts";
+import { askCycle, stopped } from "./faults.ts";
 import type { Halt } from "./frames.ts";
 import type { Runnable, Turn } from "./host.ts";
 import type { Kernel } from "./kernel.ts";
-import { type Handlers, Life } from "./life.ts";
-import { Mailbox, type Origin, type Parked, type Rank, type Subject } from "./mailbox.ts";
+import { Life } from "./life.ts";
+import { HOST_CODE, Mailbox, type Origin, type Parked, type Rank, type Subject } from "./mailbox.ts";
 import type { Spec } from "./spec.ts";
+import { startUp } from "./start-up.ts";
+import { PendingReply } from "./task.ts";
 import type { Timer } from "./timers.ts";
-import { copy } from "./value.ts";
 import { windDown } from "./wind-down.ts";
 
 /**
@@ -34,6 +33,8 @@ export class Cell implements Runnable, Handle {
   readonly kernel: Kernel;
   readonly spec: Spec;
   readonly parent: Parent;
+  /** Who is charged if it brings its thread down: an ancestor that dies with it would restart it for ever. */
+  readonly accountable: number;
   life: Life | undefined = undefined;
   #state: State = "down";
   #scheduled = false;
@@ -44,10 +45,15 @@ export class Cell implements Runnable, Handle {
     this.kernel = kernel;
     this.spec = spec;
     this.parent = parent;
+    this.accountable = spec.elders?.[kernel.thread] ?? spec.ref.id;
   }
 
   get isDown(): boolean {
     return this.#state === "down";
+  }
+
+  get isDraining(): boolean {
+    return this.#ending?.drains === true;
   }
 
   get isFull(): boolean {
@@ -64,13 +70,13 @@ export class Cell implements Runnable, Handle {
 
   accept(name: string, payload: unknown, origin: Asker | number, rank: Rank): void {
     const { kernel, life } = this;
-    if (this.#ending?.drains) return kernel.reject(this.spec.ref, name, payload, origin, "actor_stopped");
+    if (this.isDraining) return kernel.router.reject(this.spec.ref, name, payload, origin, "actor_stopped");
     if (typeof origin !== "number") {
       if (origin.kind === "send") return this.#admit({ name, payload, rank, asker: origin });
       const cycle = origin.chain && life?.busy && kernel.requests.cycleThrough(life, origin.chain);
       if (cycle) return origin.reject(askCycle(cycle));
     }
-    if (this.isFull) kernel.reject(this.spec.ref, name, payload, origin, "mailbox_full");
+    if (this.isFull) kernel.router.reject(this.spec.ref, name, payload, origin, "mailbox_full");
     else this.enqueue(name, payload, origin, rank);
   }
 
@@ -87,10 +93,16 @@ export class Cell implements Runnable, Handle {
   }
 
   halt(how: Halt): void {
-    this.endSoon({ exit: { reason: "shutdown" }, drains: how === "final" });
+    // An actor that has chosen to stop handles nothing more, whoever else stops it.
+    if (this.#ending?.exit.reason === "normal") return;
+    this.#endSoon({ exit: { reason: "shutdown" }, drains: how === "final" });
   }
 
-  endSoon(ending: Ending): void {
+  quit(): void {
+    this.#endSoon({ exit: { reason: "normal" }, drains: false });
+  }
+
+  #endSoon(ending: Ending): void {
     if (this.#state === "down" || this.#state === "closing") return;
     this.#ending = { ...ending, deadline: this.#ending?.deadline };
     this.#wake();
@@ -112,7 +124,7 @@ export class Cell implements Runnable, Handle {
 
   retire(exit: Exit): void {
     this.#state = "gone";
-    this.kernel.forget(this, exit);
+    this.kernel.registry.forget(this.spec.ref.id, exit);
     const mailbox = this.#mailbox;
     if (!mailbox) return;
     this.kernel.vitals.countQueued(-mailbox.size);
@@ -121,7 +133,7 @@ export class Cell implements Runnable, Handle {
       const { subject, payload, origin } = lane;
       mailbox.dropFirst(lane);
       if (typeof subject === "string" && !(origin instanceof Life)) {
-        this.kernel.reject(this.spec.ref, subject, payload, origin, "actor_stopped");
+        this.kernel.router.reject(this.spec.ref, subject, payload, origin, "actor_stopped");
       }
     }
     for (const { asker } of mailbox.parked ?? []) asker.reject(stopped(this.spec.ref, exit));
@@ -130,7 +142,8 @@ export class Cell implements Runnable, Handle {
   run(turn: Turn): void {
     const { life } = this;
     if (this.#state === "due") {
-      this.#begin();
+      this.#state = "starting";
+      startUp((this.life = new Life(this)));
       turn.more();
     } else if (life && this.#hasWork(life)) {
       do this.#serve(life, this.#mailbox as Mailbox);
@@ -165,46 +178,8 @@ export class Cell implements Runnable, Handle {
     }
   }
 
-  #begin(): void {
-    const life = (this.life = new Life(this));
-    this.#state = "starting";
-    const { definition } = this.spec;
-    this.kernel.vitals.enter(this.spec.ref.id, 0);
-    try {
-      const loaded = "setup" in definition ? definition : this.kernel.host.load(definition);
-      const made =
-        loaded instanceof Promise
-          ? loaded.then((ready) => this.#setUp(life, ready))
-          : this.#setUp(life, loaded);
-      if (!(made instanceof Promise)) return this.#adopt(life, made);
-      made.then((handlers) => this.#adopt(life, handlers)).catch((error: unknown) => this.fail(life, error));
-    } catch (error) {
-      this.fail(life, error);
-    }
-  }
-
-  #setUp(life: Life, definition: ActorDefinition): unknown {
-    if (life.ended) return undefined;
-    if (definition.closeWatch) this.kernel.host.watchClosely();
-    return definition.setup(
-      new ActorContext(life, definition.supervision),
-      copy(this.spec.argument) as never,
-    );
-  }
-
-  #adopt(life: Life, handlers: unknown): void {
-    if (typeof handlers !== "object" || handlers === null) {
-      throw new TroupeError(
-        "bad_actor",
-        `The setup of ${label(this.spec.ref)} must return an object of handlers.`,
-      );
-    }
-    life.handlers = handlers as Handlers;
-    if (life.supervisor) life.supervisor.whenStarted(() => this.#open(life));
-    else this.#open(life);
-  }
-
-  #open(life: Life): void {
+  /** Its start is complete. */
+  open(life: Life): void {
     if (life !== this.life || this.#state !== "starting") return;
     this.#state = "running";
     this.parent.started();
@@ -224,10 +199,10 @@ export class Cell implements Runnable, Handle {
     if (origin instanceof Life) {
       if (origin !== life) return;
     } else if (typeof handler !== "function") {
-      return this.kernel.reject(this.spec.ref, subject as string, payload, origin, "unknown_message");
+      return this.kernel.router.reject(this.spec.ref, subject as string, payload, origin, "unknown_message");
     }
     const asker = origin instanceof Asker ? origin : undefined;
-    vitals.enter(this.spec.ref.id, asker ? asker.id : 0);
+    vitals.enter(this.accountable, asker ? asker.id : 0);
     life.busy = true;
     life.serving = asker;
     try {
@@ -274,7 +249,7 @@ export class Cell implements Runnable, Handle {
       const parked = (mailbox.parked ??= new Set()).add(letter);
       letter.asker.onAbandon = () => parked.delete(letter);
     } else {
-      this.enqueue(letter.name, letter.payload, 0, letter.rank);
+      this.enqueue(letter.name, letter.payload, HOST_CODE, letter.rank);
       letter.asker.resolve(undefined);
     }
   }

@@ -7,24 +7,21 @@ import type {
   Later,
   SendOptions,
   SpawnOptions,
-  Task,
 } from "./actor.ts";
-import type { Asker } from "./asker.ts";
 import { cancelled, stopped } from "./faults.ts";
 import type { Kernel } from "./kernel.ts";
 import type { Life } from "./life.ts";
-import { NORMAL } from "./mailbox.ts";
 import type { Supervision } from "./restart.ts";
-import { Scope } from "./scope.ts";
+import { type Elders, eldersOfChildren } from "./spec.ts";
 import { Supervisor } from "./supervisor.ts";
+import { PendingReply, rethrow, startTask, type Work } from "./task.ts";
 import type { Topic } from "./topic.ts";
-
-type Work<Value> = (task: Task) => Promise<Value>;
 
 /** The `ctx` of one incarnation. Types are checked by the `Context` interface; this only does the work. */
 export class ActorContext implements Context<never> {
   readonly #life: Life;
   readonly #supervision: Supervision | undefined;
+  #elders: Elders | undefined = undefined;
 
   constructor(life: Life, supervision: Supervision | undefined) {
     this.#life = life;
@@ -49,40 +46,42 @@ export class ActorContext implements Context<never> {
     life.supervisor ??= new Supervisor(this.#kernel, this.#supervision ?? {}, (error) =>
       life.cell.fail(life, error),
     );
-    const spec = this.#kernel.specify(definition, argument, options, "local");
+    this.#elders ??= eldersOfChildren(life.cell.spec);
+    const spec = this.#kernel.registry.specify(definition, argument, options, this.#elders);
     life.supervisor.add(spec, life.handlers === undefined);
     return spec.ref as ActorRef<H>;
   }
 
   tell(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): void {
     const { cell, ended } = this.#life;
-    if (!ended) cell.kernel.tell(ref, name, payload, options, cell.kernel.senderId(cell.spec.ref.id));
+    if (!ended)
+      cell.kernel.router.tell(ref, name, payload, options, cell.kernel.router.senderId(cell.spec.ref.id));
   }
 
   ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
     const life = this.#life;
     if (life.ended) return Promise.reject(cancelled());
-    return this.#kernel.request("ask", ref, name, payload, options, life.busy ? life : undefined);
+    return this.#kernel.router.request("ask", ref, name, payload, options, life.busy ? life : undefined);
   }
 
   send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
     if (this.#life.ended) return Promise.reject(cancelled());
-    return this.#kernel.request("send", ref, name, payload, options);
+    return this.#kernel.router.request("send", ref, name, payload, options);
   }
 
   sleep(ms: number): Promise<void> {
     const life = this.#life;
     // An `onStop` hook may still sleep, though the actor's other work is over.
-    return this.#kernel.sleep(ms, life.closing && !life.ended ? undefined : life.scope);
+    return this.#kernel.timers.sleep(ms, life.closing && !life.ended ? undefined : life.scope);
   }
 
   stop(): void;
   stop(ref: ActorRef): Promise<void>;
   stop(ref?: ActorRef): Promise<void> | void {
     const { cell, closing, ended } = this.#life;
-    if (!ref) return closing ? undefined : cell.endSoon({ exit: { reason: "normal" }, drains: false });
+    if (!ref) return closing ? undefined : cell.quit();
     if (ended) return Promise.resolve();
-    const gone = cell.kernel.stop(ref);
+    const gone = cell.kernel.registry.stop(ref);
     // An actor that waited for its own end would never reach it.
     return ref.id === this.self.id ? Promise.resolve() : gone;
   }
@@ -93,7 +92,7 @@ export class ActorContext implements Context<never> {
       ((exit: Exit) => {
         throw stopped(ref, exit);
       });
-    return this.#once(hear, (post) => this.#kernel.watch(ref, post));
+    return this.#once(hear, (post) => this.#kernel.registry.watch(ref, post));
   }
 
   after(ms: number, callback: () => unknown): Cancel {
@@ -137,7 +136,7 @@ export class ActorContext implements Context<never> {
 
   publish(topic: Topic<unknown>, event: unknown): void {
     if (!this.#life.ended)
-      this.#kernel.topics.publish(topic.name, event, this.#kernel.senderId(this.self.id));
+      this.#kernel.topics.publish(topic.name, event, this.#kernel.router.senderId(this.self.id));
   }
 
   subscribe<Event>(topic: Topic<Event>, listener: (event: Event) => unknown): Cancel {
@@ -146,7 +145,7 @@ export class ActorContext implements Context<never> {
     const hear = (event: Event) => (active ? listener(event) : undefined);
     const leave = this.#kernel.topics.subscribe(topic.name, {
       cell: life.cell,
-      hear: (event) => life.cell.enqueue(hear, event, life, NORMAL),
+      hear: (event) => life.post(hear, event),
     });
     const cancel = () => {
       active = false;
@@ -176,7 +175,7 @@ export class ActorContext implements Context<never> {
       scope.delete(cancel);
       return callback(event);
     };
-    const undo = begin((event) => life.cell.enqueue(hear, event, life, NORMAL));
+    const undo = begin((event) => life.post(hear, event));
     const cancel = () => {
       active = false;
       scope.delete(cancel);
@@ -185,91 +184,4 @@ export class ActorContext implements Context<never> {
     scope.add(cancel);
     return cancel;
   }
-}
-
-/** What `ctx.later` returns. The cell starts it, and hands it the asker. */
-export class PendingReply {
-  readonly #life: Life;
-  readonly #work: Work<unknown>;
-
-  constructor(life: Life, work: Work<unknown>) {
-    this.#life = life;
-    this.#work = work;
-  }
-
-  start(asker: Asker | undefined): void {
-    const life = this.#life;
-    const { scope, cell } = life;
-    if (asker?.abandoned || scope.closed) return;
-    const fail = (error: unknown) => {
-      scope.delete(drop);
-      if (asker) asker.reject(error);
-      else cell.enqueue(rethrow, error, life, NORMAL);
-    };
-    const answer = (value: unknown) => {
-      scope.delete(drop);
-      try {
-        asker?.resolve(value);
-      } catch (error) {
-        fail(error);
-      }
-    };
-    const cancel = startTask(life, this.#work, answer, fail);
-    const drop = () => {
-      scope.delete(drop);
-      cancel();
-      if (!asker?.abandoned) asker?.reject(stopped(cell.spec.ref));
-    };
-    scope.add(drop);
-    if (asker) asker.onAbandon = drop;
-  }
-}
-
-function startTask<Value>(
-  life: Life,
-  work: Work<Value>,
-  done: (value: Value) => void,
-  failed: (error: unknown) => void,
-): Cancel {
-  const scope = new Scope();
-  const fail = (error: unknown) => scope.closed || failed(error);
-  try {
-    Promise.resolve(work(new RunningTask(life.cell.kernel, scope))).then(
-      (value) => scope.closed || done(value),
-      fail,
-    );
-  } catch (error) {
-    queueMicrotask(() => fail(error));
-  }
-  return () => scope.close();
-}
-
-class RunningTask implements Task {
-  readonly #kernel: Kernel;
-  readonly #scope: Scope;
-
-  constructor(kernel: Kernel, scope: Scope) {
-    this.#kernel = kernel;
-    this.#scope = scope;
-  }
-
-  get signal(): AbortSignal {
-    return this.#scope.signal;
-  }
-
-  ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
-    return this.#kernel.request("ask", ref, name, payload, options, this.#scope);
-  }
-
-  send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
-    return this.#kernel.request("send", ref, name, payload, options, this.#scope);
-  }
-
-  sleep(ms: number): Promise<void> {
-    return this.#kernel.sleep(ms, this.#scope);
-  }
-}
-
-function rethrow(error: unknown): unknown {
-  throw error;
 }

@@ -1,7 +1,7 @@
 import type { Exit } from "./actor.ts";
 import type { Chain } from "./asker.ts";
 import type { Rank } from "./mailbox.ts";
-import type { Settings } from "./spec.ts";
+import type { Elders, Settings } from "./spec.ts";
 import type { ErrorNotes } from "./value.ts";
 import type { Remains } from "./vitals.ts";
 
@@ -18,6 +18,7 @@ export type PlaceFrame = [
   module: string,
   definition: string,
   argument: unknown,
+  elders: Elders | undefined,
   settings?: Settings,
 ];
 
@@ -30,6 +31,8 @@ export type Frame =
   | [kind: "abandon", request: number]
   /** Answered at once, which proves that every earlier frame has arrived. */
   | [kind: "ping", request: number]
+  /** Answered once no actor lives on the thread. */
+  | [kind: "vacate", request: number]
   | [kind: "bounce", sender: number, error: unknown]
   | [kind: "publish", topic: string, event: unknown, sender: number]
   // From a parent to its child.
@@ -57,7 +60,9 @@ export interface Link {
 
 export interface Death extends Remains {
   readonly thread: number;
-  /** Completes "Thread 2 …". */
+  /** Grows from one death in a system to the next. */
+  readonly ordinal: number;
+  /** Completes "Thread 2 died: …". */
   readonly how: string;
   readonly cause?: unknown;
   /** Even close watch named nobody. Charging everyone keeps the thread from dying for ever. */

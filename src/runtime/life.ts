@@ -1,5 +1,7 @@
 import type { Asker } from "./asker.ts";
 import type { Cell } from "./cell.ts";
+import { NORMAL } from "./mailbox.ts";
+import type { Request } from "./requests.ts";
 import { Scope } from "./scope.ts";
 import type { Supervisor } from "./supervisor.ts";
 
@@ -20,6 +22,8 @@ export class Life {
   supervisor: Supervisor | undefined = undefined;
   hooks: (() => unknown)[] | undefined = undefined;
   #scope: Scope | undefined = undefined;
+  /** The open asks of its handlers, linked through themselves so that an ask costs no entry in a set. */
+  #newestAsk: Request | undefined = undefined;
 
   constructor(cell: Cell) {
     this.cell = cell;
@@ -33,6 +37,31 @@ export class Life {
   /** Whether its end has begun. */
   get closing(): boolean {
     return this.#scope?.closed === true;
+  }
+
+  /** Queues one of its callbacks, past the mailbox's bound. */
+  post(callback: (event: never) => unknown, event: unknown, rank = NORMAL): void {
+    // A drain takes only what was there, or a quick timer or a busy topic would make it endless.
+    if (!this.cell.isDraining) this.cell.enqueue(callback, event, this, rank);
+  }
+
+  hold(ask: Request): void {
+    ask.holder = this;
+    ask.holderTurn = this.turn;
+    ask.older = this.#newestAsk;
+    if (ask.older) ask.older.newer = ask;
+    this.#newestAsk = ask;
+  }
+
+  letGo({ older, newer }: Request): void {
+    if (older) older.newer = newer;
+    if (newer) newer.older = older;
+    else this.#newestAsk = older;
+  }
+
+  finish(): void {
+    this.ended = true;
+    while (this.#newestAsk) this.#newestAsk.cancel();
   }
 
   cancelWork(): void {

@@ -8,6 +8,8 @@ export type Origin = Asker | number | Life;
 /** An index into `PRIORITIES`. */
 export type Rank = number;
 
+/** The sender's id on what the host's own code sends. */
+export const HOST_CODE = 0;
 export const NORMAL: Rank = 0;
 export const URGENT: Rank = 2;
 

@@ -1,9 +1,11 @@
 import type { ActorRef, Exit } from "./actor.ts";
 import { Asker, type Chain } from "./asker.ts";
 import type { Child, Handle, Parent } from "./child.ts";
+import { systemClosed } from "./faults.ts";
 import type { AskFrame, Frame, Halt, Link, PlaceFrame, TellFrame } from "./frames.ts";
 import type { Kernel } from "./kernel.ts";
 import type { Rank } from "./mailbox.ts";
+import type { Request } from "./requests.ts";
 import { DEFAULT_SETTINGS } from "./spec.ts";
 import { copy, copyThrown } from "./value.ts";
 
@@ -56,9 +58,26 @@ export class Peer {
     this.post([kind, to.id, to.name, name, packed, rank, id, chain]);
   }
 
+  /** A request of the kernel's own, which has no timeout: the thread answers, or the watchdog ends it. */
+  call(frameFor: (request: number) => Frame): Request {
+    const kernel = this.#kernel;
+    const request = kernel.requests.open(kernel.nextId(), { kind: "ask", peer: this, chain: undefined });
+    if (this.closed) request.reject(systemClosed());
+    else this.post(frameFor(request.id));
+    return request;
+  }
+
+  /** Waits for the answer to such a frame, and says whether the thread lived to give it. */
+  confirm(kind: "ping" | "vacate"): Promise<boolean> {
+    return this.call((request) => [kind, request]).promise.then(
+      () => true,
+      () => false,
+    );
+  }
+
   /** Makes a cell there for one of our children. */
   place(child: Child): Handle {
-    const { ref, definition, argument, settings } = child.spec;
+    const { ref, definition, argument, settings, elders } = child.spec;
     const own = settings === DEFAULT_SETTINGS ? undefined : settings;
     this.post([
       "place",
@@ -67,6 +86,7 @@ export class Peer {
       definition.module as string,
       definition.name,
       this.pack(argument),
+      elders,
       own,
     ]);
     this.children.set(ref.id, child);
@@ -98,27 +118,29 @@ export class Peer {
       }
       case "ping":
         return this.post(["reply", frame[1], undefined]);
+      case "vacate":
+        return void kernel.registry.vacated().then(() => this.post(["reply", frame[1], undefined]));
       case "bounce":
-        return kernel.bounce(frame[1], frame[2]);
+        return kernel.router.bounce(frame[1], frame[2]);
       case "publish":
         return kernel.topics.deliver(frame[1], frame[2], frame[3]);
       case "place":
         return this.#house(frame);
       case "start":
-        return kernel.cells.get(frame[1])?.start();
+        return kernel.registry.cells.get(frame[1])?.start();
       case "halt":
-        return kernel.cells.get(frame[1])?.halt(frame[2]);
+        return kernel.registry.cells.get(frame[1])?.halt(frame[2]);
       case "retire":
-        return kernel.cells.get(frame[1])?.retire(frame[2]);
+        return kernel.registry.cells.get(frame[1])?.retire(frame[2]);
       case "started":
         return this.children.get(frame[1])?.started();
       case "exited":
         return this.children.get(frame[1])?.exited(frame[2]);
       case "dismiss":
-        return kernel.dismiss(frame[1]);
+        return kernel.registry.dismiss(frame[1]);
       case "watch": {
         const asker = this.#asker(frame[2], "ask", undefined);
-        asker.onAbandon = kernel.watchOwn(frame[1], (exit) => asker.notify(exit));
+        asker.onAbandon = kernel.registry.watchOwn(frame[1], (exit) => asker.notify(exit));
       }
     }
   }
@@ -132,13 +154,14 @@ export class Peer {
   #deliver([, id, toName, name, payload, rank]: TellFrame | AskFrame, origin: Asker | number): void {
     const kernel = this.#kernel;
     kernel.vitals.countReceived(this.thread, ++this.#received);
-    kernel.deliver({ id, thread: kernel.thread, name: toName }, name, payload, origin, rank);
+    kernel.router.deliver({ id, thread: kernel.thread, name: toName }, name, payload, origin, rank);
   }
 
-  #house([, id, name, module, definition, argument, settings = DEFAULT_SETTINGS]: PlaceFrame): void {
+  #house([, id, name, module, definition, argument, elders, settings = DEFAULT_SETTINGS]: PlaceFrame): void {
     const ref = Object.freeze({ id, thread: this.#kernel.thread, name });
-    const spec = { ref, definition: { module, name: definition }, argument, settings };
-    this.#kernel.house(spec, new RemoteParent(this.#kernel, this, id));
+    const spec = { ref, definition: { module, name: definition }, argument, settings, elders };
+    this.#kernel.registry.house(spec, new RemoteParent(this.#kernel, this, id));
+    this.#kernel.router.release(id);
   }
 }
 
@@ -207,7 +230,7 @@ class RemoteParent implements Parent {
 
   exited(exit: Exit): void {
     // An orphan has nobody to wait for.
-    if (this.#peer.closed) this.#kernel.cells.get(this.#id)?.retire(exit);
+    if (this.#peer.closed) this.#kernel.registry.cells.get(this.#id)?.retire(exit);
     else this.#peer.post(["exited", this.#id, this.#peer.packExit(exit)]);
   }
 }

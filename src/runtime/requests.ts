@@ -1,5 +1,6 @@
 import type { ActorRef, Cancel } from "./actor.ts";
 import { Asker, type Chain } from "./asker.ts";
+import { cancelled } from "./faults.ts";
 import type { Life } from "./life.ts";
 import type { Peer } from "./peer.ts";
 import type { Timer, Timers } from "./timers.ts";
@@ -8,12 +9,13 @@ import { copy } from "./value.ts";
 /** An open ask or send, as the thread that made it sees it. */
 export class Request extends Asker {
   readonly promise: Promise<unknown>;
-  readonly to: ActorRef | undefined;
   readonly peer: Peer | undefined;
   timer: Timer | undefined = undefined;
-  /** The handler that made it, while that one may be waiting. */
+  /** The incarnation whose handler made it, and its neighbours in that one's list. */
   holder: Life | undefined = undefined;
   holderTurn = 0;
+  older: Request | undefined = undefined;
+  newer: Request | undefined = undefined;
   onSettled: Cancel | undefined = undefined;
   readonly #requests: Requests;
   #fulfil!: (value: unknown) => void;
@@ -22,7 +24,6 @@ export class Request extends Asker {
   constructor(requests: Requests, id: number, route: Route) {
     super(id, route.kind, route.chain);
     this.#requests = requests;
-    this.to = route.to;
     this.peer = route.peer;
     this.promise = new Promise((fulfil, fail) => {
       this.#fulfil = fulfil;
@@ -50,11 +51,16 @@ export class Request extends Asker {
     if (this.peer) this.peer.post(["abandon", this.id]);
     else this.abandon();
   }
+
+  /** Gives up because the asker is over, and so may never look at the promise. */
+  cancel(): void {
+    this.promise.catch(() => {});
+    this.giveUp(cancelled());
+  }
 }
 
 export interface Route {
   readonly kind: "ask" | "send";
-  readonly to: ActorRef | undefined;
   readonly peer: Peer | undefined;
   readonly chain: Chain | undefined;
 }
@@ -85,6 +91,7 @@ export class Requests {
   close(request: Request): boolean {
     if (!this.#open.delete(request.id)) return false;
     this.#timers.cancel(request.timer);
+    request.holder?.letGo(request);
     request.onSettled?.();
     return true;
   }

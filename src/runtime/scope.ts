@@ -31,6 +31,11 @@ export class Scope {
     if (this.closed) return;
     this.closed = true;
     this.#controller?.abort(cancelled());
+    this.undoAll();
+  }
+
+  /** Calls off what is under way, but leaves the scope open and its signal alone. */
+  undoAll(): void {
     const pending = this.#undo;
     this.#undo = undefined;
     if (pending) for (const undo of pending) undo();

@@ -1,6 +1,7 @@
 import { TroupeError } from "../protocol/errors.ts";
 import type { ActorDefinition, ActorRef, SpawnOptions } from "./actor.ts";
-import type { Backoff, Restart } from "./restart.ts";
+import type { Backoff, Restart, Supervision } from "./restart.ts";
+import { copy } from "./value.ts";
 
 export interface Settings {
   readonly restart: Restart;
@@ -15,12 +16,20 @@ export interface Source {
   readonly name: string;
 }
 
+/** For each thread, the id of an actor's topmost ancestor there, if it has one. */
+export type Elders = readonly (number | undefined)[];
+
 /** All that it takes to start an actor again. */
 export interface Spec {
   readonly ref: ActorRef;
   readonly definition: ActorDefinition | Source;
   readonly argument: unknown;
   readonly settings: Settings;
+  readonly elders: Elders | undefined;
+}
+
+export function eldersOfChildren({ ref, elders = [] }: Spec): Elders {
+  return elders[ref.thread] ? elders : Object.assign([...elders], { [ref.thread]: ref.id });
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -46,7 +55,25 @@ export function settingsFrom(options: SpawnOptions | undefined): Settings {
   if (backoff && !(backoff.initialMs >= 0 && backoff.maxMs >= backoff.initialMs)) {
     throw badOption("backoff", JSON.stringify(backoff), "{ initialMs, maxMs } with 0 <= initialMs <= maxMs");
   }
-  return { restart, backoff: backoff && { ...backoff }, mailboxLimit, shutdownMs };
+  if (backoff) refuseNegative({ jitter: backoff.jitter, resetMs: backoff.resetMs });
+  return { restart, backoff: copy(backoff), mailboxLimit, shutdownMs };
+}
+
+export function checkSupervision({
+  strategy = "one_for_one",
+  maxRestarts,
+  withinMs,
+}: Supervision = {}): void {
+  if (!["one_for_one", "one_for_all", "rest_for_one"].includes(strategy)) {
+    throw badOption("strategy", strategy, '"one_for_one", "one_for_all" or "rest_for_one"');
+  }
+  refuseNegative({ maxRestarts, withinMs });
+}
+
+function refuseNegative(options: Record<string, number | undefined>): void {
+  for (const [name, value = 0] of Object.entries(options)) {
+    if (!(value >= 0)) throw badOption(name, value, "0 or more");
+  }
 }
 
 export function badOption(name: string, value: unknown, expected: string): TroupeError {

@@ -6,7 +6,6 @@ import { Queue } from "./queue.ts";
 import { nextStreak, restartGroup, restartsAfter, spendRestart, type Supervision } from "./restart.ts";
 import type { Spec } from "./spec.ts";
 import type { Timer } from "./timers.ts";
-import { lifecycle } from "./topic.ts";
 
 const SHUTDOWN: Exit = { reason: "shutdown" };
 
@@ -40,7 +39,7 @@ export class Supervisor {
 
   add(spec: Spec, listed: boolean): void {
     const child = new Child(this, spec, listed);
-    this.#kernel.place(child);
+    this.#kernel.registry.place(child);
     this.#children.add(child);
     if (!listed) return child.start();
     this.#plan().toStart.push(child);
@@ -64,9 +63,9 @@ export class Supervisor {
 
   shutDown(callback: () => void): void {
     this.closing = true;
+    this.#kernel.timers.cancel(this.#agenda?.backoff);
     if (this.#children.size === 0) return callback();
     const agenda = this.#plan();
-    this.#kernel.timers.cancel(agenda.backoff);
     Object.assign(agenda, { backoff: undefined, starting: undefined, onDone: callback });
     agenda.toHalt = haltGroups(this.#children);
     this.#advance();
@@ -81,7 +80,7 @@ export class Supervisor {
   childExited(child: Child, exit: Exit): void {
     const { ref, settings } = child.spec;
     if (exit.reason === "failed")
-      this.#kernel.announce(lifecycle, { type: "actor_failed", actor: ref, error: exit.error });
+      this.#kernel.topics.announce({ type: "actor_failed", actor: ref, error: exit.error });
     this.#agenda?.halting.delete(child);
 
     if (this.closing || child.fate === "leave") this.#remove(child, exit);
@@ -125,7 +124,7 @@ export class Supervisor {
   #restart(child: Child, delayMs: number): void {
     const { timers } = this.#kernel;
     const { strategy = "one_for_one" } = this.#policy;
-    this.#kernel.announce(lifecycle, { type: "actor_restarting", actor: child.spec.ref, delay_ms: delayMs });
+    this.#kernel.topics.announce({ type: "actor_restarting", actor: child.spec.ref, delay_ms: delayMs });
     if (strategy === "one_for_one") {
       // Off the agenda, so that one child's backoff never holds up another.
       if (delayMs === 0) child.start();
@@ -153,7 +152,7 @@ export class Supervisor {
     if (this.#agenda?.starting === child) this.#agenda.starting = undefined;
     child.fate = "leave";
     child.handle.retire(exit);
-    this.#kernel.remember(child.spec.ref.id, exit);
+    this.#kernel.registry.remember(child.spec.ref.id, exit);
     if (child.watchers) for (const notify of child.watchers) notify(exit);
   }
 

@@ -8,7 +8,8 @@ import type {
   SpawnOptions,
 } from "./actor.ts";
 import { systemClosed } from "./faults.ts";
-import { HOST_CODE, type Kernel } from "./kernel.ts";
+import type { Kernel } from "./kernel.ts";
+import { HOST_CODE } from "./mailbox.ts";
 import type { Allowance } from "./restart.ts";
 import { Scope } from "./scope.ts";
 import { badOption } from "./spec.ts";
@@ -57,8 +58,8 @@ export interface Workers {
   close(): Promise<void>;
 }
 
-export function statsOf({ thread, cells, vitals }: Kernel): ThreadStats {
-  return { thread, actors: cells.size, queued: vitals.queued };
+export function statsOf({ thread, registry, vitals }: Kernel): ThreadStats {
+  return { thread, actors: registry.cells.size, queued: vitals.queued };
 }
 
 /** How many threads there are in all, the host included. */
@@ -94,45 +95,45 @@ export class ActorSystem implements System {
       maxRestarts: allowance.maxRestarts,
       withinMs: allowance.withinMs,
     });
-    kernel.onBounce = (error) => (this.#bounced ??= { error });
+    kernel.router.onBounce = (error) => (this.#bounced ??= { error });
   }
 
   spawn<H>(definition: ActorDefinition<H>, argument?: unknown, options?: SpawnOptions): ActorRef<H> {
     if (this.#closing) throw systemClosed();
-    const spec = this.#kernel.specify(definition, argument, options, "pool");
+    const spec = this.#kernel.registry.specify(definition, argument, options);
     this.#roots.add(spec, false);
     return spec.ref as ActorRef<H>;
   }
 
   tell(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): void {
     if (this.#closed) throw systemClosed();
-    this.#kernel.tell(ref, name, payload, options, HOST_CODE);
+    this.#kernel.router.tell(ref, name, payload, options, HOST_CODE);
     if (this.#bounced) this.#reportBounce();
   }
 
   ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
     return this.#closed
       ? Promise.reject(systemClosed())
-      : this.#kernel.request("ask", ref, name, payload, options);
+      : this.#kernel.router.request("ask", ref, name, payload, options);
   }
 
   send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
     return this.#closed
       ? Promise.reject(systemClosed())
-      : this.#kernel.request("send", ref, name, payload, options);
+      : this.#kernel.router.request("send", ref, name, payload, options);
   }
 
   sleep(ms: number): Promise<void> {
-    return this.#kernel.sleep(ms, this.#sleepers);
+    return this.#kernel.timers.sleep(ms, this.#sleepers);
   }
 
   stop(ref: ActorRef): Promise<void> {
-    return this.#closing ?? this.#kernel.stop(ref);
+    return this.#closed ? Promise.resolve() : this.#kernel.registry.stop(ref);
   }
 
   watch(ref: ActorRef): Promise<Exit> {
     return new Promise((resolve) =>
-      this.#closed ? resolve({ reason: "gone" }) : this.#kernel.watch(ref, resolve),
+      this.#closed ? resolve({ reason: "gone" }) : this.#kernel.registry.watch(ref, resolve),
     );
   }
 
@@ -142,9 +143,14 @@ export class ActorSystem implements System {
   }
 
   subscribe<Event>(topic: Topic<Event>, listener: (event: Event) => unknown): Cancel {
+    let active = true;
     // Never on the publisher's stack, which may be in the middle of a restart.
-    const hear = (event: unknown) => queueMicrotask(() => listener(event as Event));
-    return this.#kernel.topics.subscribe(topic.name, { hear });
+    const hear = (event: unknown) => queueMicrotask(() => active && listener(event as Event));
+    const leave = this.#kernel.topics.subscribe(topic.name, { hear });
+    return () => {
+      active = false;
+      leave();
+    };
   }
 
   now(): number {
@@ -172,9 +178,15 @@ export class ActorSystem implements System {
 
   async #close(): Promise<void> {
     const kernel = this.#kernel;
+    // The stops go by way of parents, and must not overtake mail that went direct.
+    await kernel.callAll("ping");
     await new Promise<void>((resolve) => this.#roots.shutDown(resolve));
-    // The last refusals and dead letters are still on their way.
-    await kernel.hearFromAll();
+    // No root waits for the orphans of a dead thread. A first round can also miss a child that one of them
+    // has just placed, so it takes two in a row in which no thread dies.
+    for (let calm = 0; calm < 2;) {
+      await kernel.registry.vacated();
+      calm = (await kernel.callAll("vacate")) ? calm + 1 : 0;
+    }
     this.#closed = true;
     await this.#workers.close();
     for (const request of kernel.requests.all()) request.reject(systemClosed());

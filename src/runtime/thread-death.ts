@@ -4,7 +4,6 @@ import { label } from "./faults.ts";
 import type { Death, Link } from "./frames.ts";
 import type { Kernel } from "./kernel.ts";
 import type { Peer } from "./peer.ts";
-import { lifecycle } from "./topic.ts";
 
 /** What every surviving thread does when another dies, given a link to its replacement. */
 export function survive(kernel: Kernel, death: Death, link: Link): void {
@@ -12,6 +11,7 @@ export function survive(kernel: Kernel, death: Death, link: Link): void {
   const dead = kernel.peers[thread] as Peer;
   dead.close();
   const replacement = kernel.connect(thread, link);
+  kernel.vitals.hearOf(death.ordinal);
 
   // Cells first, so that they are there for any mail that follows.
   const children = [...dead.children.values()];
@@ -32,7 +32,7 @@ export function survive(kernel: Kernel, death: Death, link: Link): void {
   for (const request of kernel.requests.all()) {
     if (request.peer === dead) request.reject(request.id === death.request ? fault("this") : bystander);
   }
-  for (const cell of kernel.cells.values()) {
+  for (const cell of kernel.registry.cells.values()) {
     if (kernel.threadOf(cell.spec.ref.id) !== thread) continue;
     if (cell.isDown) cell.retire(lost);
     else cell.halt("restart");
@@ -52,7 +52,9 @@ export type Blame = "this" | "other" | "everyone";
 function report(kernel: Kernel, death: Death, dead: Peer, error: unknown): void {
   const { thread } = death;
   const isHost = kernel.thread === 0;
-  if (isHost) kernel.announce(lifecycle, { type: "thread_died", thread, error });
-  const count = Math.max(dead.sent - (death.received[kernel.thread] ?? 0), 0) + (isHost ? death.queued : 0);
-  if (count > 0) kernel.announce(lifecycle, { type: "mail_lost", thread, count });
+  if (isHost) kernel.topics.announce({ type: "thread_died", thread, error });
+  // If it died before it heard of our birth, its tally is of our predecessor's mail.
+  const received = death.heard < kernel.vitals.born ? 0 : (death.received[kernel.thread] ?? 0);
+  const count = Math.max(dead.sent - received, 0) + (isHost ? death.queued : 0);
+  if (count > 0) kernel.topics.announce({ type: "mail_lost", thread, count });
 }

@@ -1,4 +1,6 @@
+import { cancelled } from "./faults.ts";
 import type { Alarm, Host } from "./host.ts";
+import type { Scope } from "./scope.ts";
 
 const LONGEST_ALARM_MS = 2 ** 31 - 1;
 
@@ -39,6 +41,25 @@ export class Timers {
     timer.index = -1;
     // The alarm stays set, as the next deadline is rarely earlier, but no longer holds the process.
     if (this.#heap.length === 0) this.#alarm?.unref();
+  }
+
+  /** Rejects if the scope closes first. */
+  sleep(ms: number, scope: Scope | undefined): Promise<void> {
+    let interrupt!: () => void;
+    const slept = new Promise<void>((resolve, reject) => {
+      const timer = this.after(ms, () => {
+        scope?.delete(interrupt);
+        resolve();
+      });
+      interrupt = () => {
+        this.cancel(timer);
+        // The sleeper is over, and may never look at the promise.
+        slept.catch(() => {});
+        reject(cancelled());
+      };
+    });
+    scope?.add(interrupt);
+    return slept;
   }
 
   clear(): void {

@@ -1,8 +1,9 @@
 import type { Cancel } from "./actor.ts";
 import type { Cell } from "./cell.ts";
 import type { Kernel } from "./kernel.ts";
-import { deadLetters, lifecycle } from "./topic.ts";
-import { copy } from "./value.ts";
+import { HOST_CODE } from "./mailbox.ts";
+import { deadLetters, lifecycle, type LifecycleEvent } from "./topic.ts";
+import { copy, copyThrown } from "./value.ts";
 import { TOPIC_BUCKETS } from "./vitals.ts";
 
 export interface Subscriber {
@@ -53,11 +54,18 @@ export class Topics {
     this.deliver(topic, own, sender);
   }
 
+  /** Publishes an event of the kernel's own, whose `error` may be anything that was thrown. */
+  announce(event: LifecycleEvent): void {
+    if (!this.isHeard(lifecycle.name)) return;
+    const sendable = "error" in event ? { ...event, error: copyThrown(event.error) } : event;
+    this.publish(lifecycle.name, sendable, HOST_CODE);
+  }
+
   deliver(topic: string, event: unknown, sender: number): void {
     for (const subscriber of this.#subscribers.get(topic) ?? []) {
       const { cell } = subscriber;
       if (cell?.isFull && !BUILT_IN.includes(topic))
-        this.#kernel.reject(cell.spec.ref, topic, event, sender, "mailbox_full");
+        this.#kernel.router.reject(cell.spec.ref, topic, event, sender, "mailbox_full");
       else subscriber.hear(copy(event));
     }
   }

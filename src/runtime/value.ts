@@ -12,7 +12,7 @@ const MAX_DEPTH = 500;
 const TOO_DEEP = Symbol("too deep");
 const ERROR_CLASSES = [TroupeError, InputError, TypeError, RangeError, SyntaxError, ReferenceError, URIError];
 
-const knownFrozen = new WeakSet<object>();
+const knownFrozen = new WeakMap<object, number>();
 
 /** A copy that shares nothing mutable with the original. Throws for what could not cross a thread. */
 export function copy<Value>(value: Value, notes?: ErrorNotes): Value {
@@ -41,6 +41,8 @@ export function reviveErrors(notes: ErrorNotes): void {
 /** Marks data to pass by reference within a thread. */
 export function freeze<Value>(value: Value): Value {
   if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
+  // Bytes cannot be frozen, so whatever holds them is still copied.
+  if (ArrayBuffer.isView(value)) return value;
   for (const child of Object.values(Object.freeze(value))) freeze(child);
   return value;
 }
@@ -64,7 +66,7 @@ function walk(value: unknown, depth: number, notes: ErrorNotes | undefined, seen
   if (depth > SHALLOW && !seen) throw TOO_DEEP;
   if (depth > MAX_DEPTH) throw notSendable(`data nested more than ${MAX_DEPTH} levels deep`);
   const source = value as Fields;
-  if (Object.isFrozen(source) && frozenSize(source, 0) > 0) return source;
+  if (Object.isFrozen(source) && depth + frozenHeight(source, 0) <= MAX_DEPTH) return source;
 
   if (Array.isArray(source)) {
     const items: unknown[] = source.slice();
@@ -128,19 +130,22 @@ function dress(error: Error, fields: Fields): Error {
   return Object.assign(error, fields);
 }
 
-/** How many values a deeply frozen tree holds, or 0 if any part of it could change. */
-function frozenSize(value: object, depth: number): number {
-  if (knownFrozen.has(value)) return 1;
-  if (depth > SHALLOW || !Object.isFrozen(value) || !(Array.isArray(value) || isPlain(value))) return 0;
-  let total = 1;
-  for (const child of Object.values(value) as unknown[]) {
-    const size = isAtom(child) ? 1 : typeof child === "object" ? frozenSize(child as object, depth + 1) : 0;
-    if (size === 0) return 0;
-    total += size;
+/** How many levels a deeply frozen tree has, or Infinity if any part of it could change. */
+function frozenHeight(value: object, depth: number): number {
+  const known = knownFrozen.get(value);
+  if (known) return known;
+  if (depth > SHALLOW || !Object.isFrozen(value) || !(Array.isArray(value) || isPlain(value)))
+    return Infinity;
+  const children: unknown[] = Object.values(value);
+  let below = 0;
+  for (const child of children) {
+    if (isAtom(child)) continue;
+    below = Math.max(below, typeof child === "object" ? frozenHeight(child as object, depth + 1) : Infinity);
+    if (below === Infinity) return below;
   }
   // Remembering a small tree costs more than walking it again.
-  if (total > 8) knownFrozen.add(value);
-  return total;
+  if (children.length > 8 || below > 1) knownFrozen.set(value, below + 1);
+  return below + 1;
 }
 
 function notSendable(what: string): TroupeError {

@@ -1,4 +1,15 @@
-const SLOT = { actor: 0, request: 1, serial: 2, queued: 3, heartbeat: 4, watched: 5, received: 6 } as const;
+/** The slots before `actor` outlast a `reset`. */
+const SLOT = {
+  serial: 0,
+  born: 1,
+  heard: 2,
+  actor: 3,
+  request: 4,
+  queued: 5,
+  heartbeat: 6,
+  watched: 7,
+  received: 8,
+} as const;
 export const TOPIC_BUCKETS = 64;
 
 /** What the others need to know of a thread that has died. */
@@ -8,14 +19,16 @@ export interface Remains {
   readonly request: number;
   readonly watched: boolean;
   readonly queued: number;
+  /** The ordinal of the last death that it knew of. */
+  readonly heard: number;
   /** Messages taken in from each other thread. */
   readonly received: readonly number[];
 }
 
 /** A thread's few numbers in shared memory, where they can be read while it spins and after it dies. */
 export class Vitals {
-  readonly #numbers: Float64Array;
-  readonly #listeners: Int32Array;
+  #numbers: Float64Array;
+  #listeners: Int32Array;
 
   static bytesFor(threadCount: number): number {
     return threadCount * strideFor(threadCount);
@@ -45,6 +58,15 @@ export class Vitals {
 
   get heartbeat(): number {
     return this.#read(SLOT.heartbeat);
+  }
+
+  /** The ordinal of the death that this thread made good, or 0 for one of the first. */
+  get born(): number {
+    return this.#read(SLOT.born);
+  }
+
+  hearOf(death: number): void {
+    this.#numbers[SLOT.heard] = death;
   }
 
   enter(actor: number, request: number): void {
@@ -84,15 +106,26 @@ export class Vitals {
   remains(): Remains {
     const { actor, request, queued } = this;
     const received = [...this.#numbers.subarray(SLOT.received)];
-    return { actor, request, queued, received, watched: this.#read(SLOT.watched) === 1 };
+    const heard = this.#read(SLOT.heard);
+    return { actor, request, queued, received, heard, watched: this.#read(SLOT.watched) === 1 };
   }
 
-  /** Readies the slots for a replacement thread. */
+  /** Readies the slots for a replacement, which may itself die before it has touched them. */
+  renew(death: number): void {
+    this.#numbers[SLOT.born] = this.#numbers[SLOT.heard] = death;
+    this.reset();
+  }
+
+  /** A thread starts with this, as the last one may have written on while it was being ended. */
   reset(): void {
-    const serial = this.#read(SLOT.serial);
-    this.#numbers.fill(0, 0, SLOT.serial).fill(0, SLOT.serial + 1);
-    this.#numbers[SLOT.serial] = serial;
+    this.#numbers.fill(0, SLOT.actor);
     this.#listeners.fill(0);
+  }
+
+  /** Leaves the shared memory, so that whatever is written from now on reaches nobody. */
+  detach(): void {
+    this.#numbers = this.#numbers.slice();
+    this.#listeners = this.#listeners.slice();
   }
 
   #read(slot: number): number {

@@ -6,7 +6,7 @@ export function windDown(life: Life, exit: Exit, done: (exit: Exit) => void): vo
   life.cancelWork();
   const finish = (outcome: Exit) => {
     if (life.ended) return;
-    life.ended = true;
+    life.finish();
     done(outcome);
   };
   const cleanUp = () => (life.hooks ? void runHooks(life, life.hooks, exit, finish) : finish(exit));

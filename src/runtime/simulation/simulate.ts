@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { setImmediate as microtasksDrained } from "node:timers/promises";
 import { TroupeError } from "../../protocol/errors.ts";
 import type { Kernel } from "../kernel.ts";
+import { checkSupervision } from "../spec.ts";
 import { ActorSystem, type System, type SystemOptions } from "../system.ts";
 import { seededRandom } from "./random.ts";
 import { World } from "./world.ts";
@@ -25,6 +26,7 @@ export async function simulate<Value>(
   options: SimulateOptions = {},
 ): Promise<Simulated<Value>> {
   const { seed = 0, threads = 2, maxSteps = 1_000_000 } = options;
+  checkSupervision(options.supervision);
   const choose = seededRandom(seed, 0);
   const world = new World(seededRandom(seed, 1), threads, options.reservedThreads);
   const system = new ActorSystem(world.kernels[0] as Kernel, world, threads, options.supervision);

@@ -55,7 +55,7 @@ class VirtualThread implements Host {
 
   constructor(world: World, thread: number) {
     this.#world = world;
-    this.kernel = new Kernel(this, { thread, poolSize: world.poolSize, everyone: world.everyone });
+    this.kernel = new Kernel(this, { thread, poolSize: world.poolSize, everyone: world.vitals() });
   }
 
   schedule(work: Runnable): void {
@@ -149,8 +149,9 @@ export class World implements Workers {
   time = 0;
   readonly random: Random;
   readonly poolSize: number;
-  readonly everyone: readonly Vitals[];
   readonly definitions = new Map<string, ActorDefinition>();
+  /** Each thread has its own view of the shared memory, which it loses when it dies. */
+  readonly vitals: () => Vitals[];
   readonly #threads: VirtualThread[];
   #moves: { readonly owner: VirtualThread; readonly move: Move }[] = [];
 
@@ -158,8 +159,9 @@ export class World implements Workers {
     const count = countThreads(poolSize, reservedThreads);
     this.random = random;
     this.poolSize = poolSize;
-    this.everyone = Vitals.all(new ArrayBuffer(Vitals.bytesFor(count)), count);
-    this.#threads = this.everyone.map((_, thread) => new VirtualThread(this, thread));
+    const memory = new ArrayBuffer(Vitals.bytesFor(count));
+    this.vitals = () => Vitals.all(memory, count);
+    this.#threads = Array.from({ length: count }, (_, thread) => new VirtualThread(this, thread));
     this.#threads.forEach((a, index) => {
       for (const b of this.#threads.slice(0, index)) b.kernel.connect(index, this.#join(a, b));
     });
@@ -205,11 +207,14 @@ export class World implements Workers {
   kill(thread: number): void {
     const dead = this.#threads[thread] as VirtualThread;
     const remains = { ...dead.kernel.vitals.remains(), actor: 0, request: 0 };
-    const death = { ...remains, thread, how: "it was killed on request.", chargeAll: false };
+    const ordinal = (this.kernels[0] as Kernel).nextId();
+    const death = { ...remains, thread, ordinal, how: "it was killed on request.", chargeAll: false };
     dead.alive = false;
-    for (const { life } of dead.kernel.cells.values()) if (life) life.ended = true;
+    for (const { life } of dead.kernel.registry.cells.values()) if (life) life.ended = true;
     this.#moves = this.#moves.filter(({ owner }) => owner !== dead);
-    dead.kernel.vitals.reset();
+    dead.kernel.vitals.renew(ordinal);
+    // Its promises cannot be killed, and may yet run.
+    dead.kernel.vitals.detach();
 
     const fresh = (this.#threads[thread] = new VirtualThread(this, thread));
     const [host, ...workers] = this.#threads as [VirtualThread, ...VirtualThread[]];

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { TroupeError } from "../../protocol/errors.ts";
 import { Kernel } from "../kernel.ts";
-import { badOption } from "../spec.ts";
+import { badOption, checkSupervision } from "../spec.ts";
 import {
   ActorSystem,
   countThreads,
@@ -36,6 +36,7 @@ export async function createSystem(options: CreateSystemOptions = {}): Promise<S
   }
   if (!(watchdogMs >= 50 && watchdogMs < 2 ** 31))
     throw badOption("watchdogMs", watchdogMs, "from 50 to 2^31");
+  checkSupervision(options.supervision);
   const count = countThreads(threads, options.reservedThreads);
   const memory = new SharedArrayBuffer(Vitals.bytesFor(count));
   const host = new ThreadHost();

@@ -3,6 +3,7 @@ import { MessageChannel, type MessagePort } from "node:worker_threads";
 import { type Remote, wrap } from "comlink";
 import { Piscina } from "piscina";
 import { messageOf, TroupeError } from "../../protocol/errors.ts";
+import { systemClosed } from "../faults.ts";
 import type { Kernel } from "../kernel.ts";
 import type { ThreadStats, Workers } from "../system.ts";
 import { survive } from "../thread-death.ts";
@@ -31,7 +32,7 @@ interface Worker {
   readonly control: Remote<Control>;
   /** Comlink would wait for a dead thread for ever, so its open calls are failed by hand. */
   readonly calls: Set<(error: unknown) => void>;
-  link: PortLink;
+  readonly link: PortLink;
   started: boolean;
   heartbeat: number;
   missed: number;
@@ -101,7 +102,7 @@ export class Pool implements Workers {
 
   async close(): Promise<void> {
     clearInterval(this.#watchdog);
-    for (const { controlPort } of this.#workers.values()) controlPort.close();
+    for (const worker of this.#workers.values()) hangUp(worker, systemClosed());
     this.#workers.clear();
     for (const peer of this.#kernel.peers) peer?.close();
     await this.#piscina.destroy();
@@ -153,15 +154,16 @@ export class Pool implements Workers {
 
   #replace(thread: number, worker: Worker | undefined, { how, cause, onPurpose }: Cause): void {
     if (!worker || this.#workers.get(thread) !== worker) return;
-    const found = (this.#kernel.everyone[thread] as Vitals).remains();
+    const vitals = this.#kernel.everyone[thread] as Vitals;
+    const found = vitals.remains();
+    const ordinal = this.#kernel.nextId();
+    vitals.renew(ordinal);
     const remains = onPurpose ? { ...found, actor: 0, request: 0 } : found;
     const unexplained = remains.actor === 0 && !onPurpose;
-    const death = { ...remains, thread, how, cause, chargeAll: unexplained && remains.watched };
+    const death = { ...remains, thread, ordinal, how, cause, chargeAll: unexplained && remains.watched };
 
     worker.abort.abort();
-    worker.controlPort.close();
-    for (const fail of worker.calls)
-      fail(new TroupeError("thread_died", `Thread ${thread} died: ${how}`, { cause }));
+    hangUp(worker, new TroupeError("thread_died", `Thread ${thread} died: ${how}`, { cause }));
 
     const channels = this.#kernel.everyone.map((_, peer) =>
       peer === thread ? undefined : new MessageChannel(),
@@ -178,6 +180,11 @@ export class Pool implements Workers {
       this.#launch(thread, ports, channels[0]?.port1 as MessagePort, closeWatchMs),
     );
   }
+}
+
+function hangUp(worker: Worker, error: Error): void {
+  worker.controlPort.close();
+  for (const fail of worker.calls) fail(error);
 }
 
 function call<Result>(worker: Worker, make: (control: Remote<Control>) => Promise<Result>): Promise<Result> {
