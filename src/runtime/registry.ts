@@ -63,8 +63,7 @@ export class Registry {
   forget(id: number, exit: Exit): void {
     this.cells.delete(id);
     this.remember(id, exit);
-    // Later, so that the last cell's mail is accounted for first.
-    if (this.#onEmpty && this.cells.size === 0) queueMicrotask(this.#onEmpty);
+    if (this.#onEmpty && this.cells.size === 0) this.#onEmpty();
   }
 
   remember(id: number, exit: Exit): void {
@@ -73,9 +72,10 @@ export class Registry {
     if (this.epitaphs.size > EPITAPHS) this.epitaphs.delete(this.epitaphs.keys().next().value as number);
   }
 
-  /** Resolves once no actor lives here. Only a closing system waits for that, one call at a time. */
+  /** Resolves once no actor lives here and all that they sent has arrived. For a closing system, one call at a time. */
   async vacated(): Promise<void> {
     if (this.cells.size > 0) await new Promise<void>((resolve) => (this.#onEmpty = resolve));
+    await this.#kernel.callAll("ping");
   }
 
   async stop(ref: ActorRef): Promise<void> {

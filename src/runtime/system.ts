@@ -181,8 +181,8 @@ export class ActorSystem implements System {
     // The stops go by way of parents, and must not overtake mail that went direct.
     await kernel.callAll("ping");
     await new Promise<void>((resolve) => this.#roots.shutDown(resolve));
-    // No root waits for the orphans of a dead thread. A first round can also miss a child that one of them
-    // has just placed, so it takes two in a row in which no thread dies.
+    // No root waits for the orphans of a dead thread. A thread can get their last mail after it has answered,
+    // so it takes two rounds in a row in which no thread dies.
     for (let calm = 0; calm < 2;) {
       await kernel.registry.vacated();
       calm = (await kernel.callAll("vacate")) ? calm + 1 : 0;

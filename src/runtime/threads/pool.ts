@@ -11,7 +11,7 @@ import { copyThrown } from "../value.ts";
 import type { Vitals } from "../vitals.ts";
 import { PortLink } from "./port-link.ts";
 import type { RunQueue } from "./run-queue.ts";
-import { type Control, endpoint, type Shard, WORKER_DATA } from "./shard.ts";
+import { type Control, endpoint, type Ports, type Shard, WORKER_DATA } from "./shard.ts";
 
 /** The watchdog counts missed looks, not time, so a stalled or suspended host convicts nobody. */
 const LOOKS = 10;
@@ -108,7 +108,7 @@ export class Pool implements Workers {
     await this.#piscina.destroy();
   }
 
-  #launch(thread: number, ports: Shard["ports"], hostPort: MessagePort, closeWatchMs: number): PortLink {
+  #launch(thread: number, ports: Ports, hostPort: MessagePort, closeWatchMs: number): PortLink {
     const { poolSize, memory, queue, watchdogMs } = this.#options;
     const { port1: controlPort, port2: control } = new MessageChannel();
     const worker: Worker = {
@@ -123,19 +123,15 @@ export class Pool implements Workers {
     };
     this.#workers.set(thread, worker);
 
-    const shard = {
-      thread,
-      poolSize,
-      memory,
+    // Not with the task: that may wait for a thread, and a port whose other end dies meanwhile cannot be sent.
+    controlPort.postMessage(
       ports,
-      control,
-      closeWatchMs,
-      heartbeatMs: watchdogMs / (2 * LOOKS),
-    };
-    const transferList = [control, ...ports.filter((port) => port !== undefined)];
+      ports.filter((port) => port !== undefined),
+    );
+    const shard = { thread, poolSize, memory, control, closeWatchMs, heartbeatMs: watchdogMs / (2 * LOOKS) };
     const died = (cause: unknown) =>
       this.#replace(thread, worker, { how: messageOf(cause), cause: copyThrown(cause) });
-    this.#piscina.run(shard, { signal: worker.abort.signal, transferList }).then(died, died);
+    this.#piscina.run(shard, { signal: worker.abort.signal, transferList: [control] }).then(died, died);
     void worker.control.start().then(() => (worker.started = true));
     return worker.link;
   }

@@ -3,13 +3,15 @@ import type { Endpoint } from "comlink";
 import { fieldOf } from "../../protocol/errors.ts";
 import type { ThreadStats } from "../system.ts";
 
+/** To every other thread, by its number. */
+export type Ports = readonly (MessagePort | undefined)[];
+
 /** What a worker is given to become one thread of a system. */
 export interface Shard {
   readonly thread: number;
   readonly poolSize: number;
   readonly memory: SharedArrayBuffer;
-  /** To every other thread, by its number. */
-  readonly ports: readonly (MessagePort | undefined)[];
+  /** Its first message holds the `Ports`; the rest are comlink's. */
   readonly control: MessagePort;
   readonly heartbeatMs: number;
   /** How long to keep close watch, if the last thread in this place died unexplained. */

@@ -1,3 +1,4 @@
+import { receiveMessageOnPort } from "node:worker_threads";
 import { expose } from "comlink";
 import { Kernel } from "../kernel.ts";
 import { statsOf } from "../system.ts";
@@ -5,12 +6,13 @@ import { survive } from "../thread-death.ts";
 import { Vitals } from "../vitals.ts";
 import { CloseWatch } from "./close-watch.ts";
 import { PortLink } from "./port-link.ts";
-import { type Control, endpoint, type Shard } from "./shard.ts";
+import { type Control, endpoint, type Ports, type Shard } from "./shard.ts";
 import { ThreadHost } from "./thread-host.ts";
 
 /** Piscina's one task on this thread. It never ends, so the host takes any end for the thread's death. */
 export default function serve(shard: Shard): Promise<never> {
-  const { thread, poolSize, ports } = shard;
+  const { thread, poolSize } = shard;
+  const ports = receiveMessageOnPort(shard.control)?.message as Ports;
   const everyone = Vitals.all(shard.memory, ports.length);
   const vitals = everyone[thread] as Vitals;
   vitals.reset();
