@@ -181,15 +181,19 @@ export const BUILT_IN_ROLES: readonly Role[] = [
 const NEW_ROLE = { model: "general", tools: [], subscribes: [] } as const;
 
 /** A copy of `roles` with a new role, or with the given fields replacing those of the role of that name. */
-export function withRole(roles: ReadonlyMap<string, Role>, input: RoleInput): Map<string, Role> {
+export function withRole(
+  roles: ReadonlyMap<string, Role>,
+  input: RoleInput,
+  source = "roles",
+): Map<string, Role> {
   const name = fieldOf(input, "name");
   const owner = typeof name === "string" ? `role ${quote(name)}` : "the role";
-  const parsed = parseInput(roleInputSchema, input, "roles", owner);
+  const parsed = parseInput(roleInputSchema, input, source, owner);
   const given = Object.fromEntries(Object.entries(parsed).filter(([, value]) => value !== undefined));
   const role = { ...(roles.get(parsed.name) ?? NEW_ROLE), ...(given as Partial<Role>), name: parsed.name };
   if (role.prompt === undefined) {
     const existing = suggest(parsed.name, [...roles.keys()]);
-    throw new InputError("roles", [
+    throw new InputError(source, [
       `${owner} is new, so it needs a "prompt". Or change an existing role. ${existing}`,
     ]);
   }

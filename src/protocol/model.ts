@@ -114,4 +114,6 @@ export interface Model {
   readonly context_window: number;
   readonly max_output_tokens?: number;
   readonly prices?: Prices;
+  /** The environment variable that should hold its key, and is not set. */
+  readonly missing_key?: string;
 }

@@ -32,7 +32,10 @@ export class ThreadHost implements Host {
   }
 
   setAlarm(ms: number, ring: () => void): Alarm {
-    return setTimeout(ring, Math.max(Math.ceil(ms), 0));
+    if (ms > 0) return setTimeout(ring, Math.ceil(ms));
+    // What is due already waits only for the I/O that is ready. A timeout would add a millisecond.
+    const due = setImmediate(ring);
+    return { ref: () => due.ref(), unref: () => due.unref(), close: () => clearImmediate(due) };
   }
 
   share(): void {}

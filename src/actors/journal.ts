@@ -1,0 +1,144 @@
+import { TroupeError } from "../protocol/errors.ts";
+import type { RunSummary } from "../protocol/result.ts";
+import type { Append, Chunk, Store, StoredRun } from "../protocol/store.ts";
+import { type Context, defineActor, type Later } from "../runtime/actor.ts";
+import { isAlive, summarize } from "../stores/owner.ts";
+
+/** How soon a follower hears of what another process commits. */
+const POLL_MS = 200;
+
+export interface Page {
+  readonly run: RunSummary;
+  readonly chunks: readonly Chunk[];
+}
+
+export interface Claim {
+  readonly run_id: string;
+  /** Take the run even from a writer that seems to be alive. */
+  readonly force: boolean;
+}
+
+export interface JournalHandlers {
+  /** Fails if the store cannot be used. */
+  open(): Later<void>;
+  /** Answers once the events are durable. */
+  append(append: Omit<Append, "owner">): Later<void>;
+  claim(claim: Claim): Later<{ epoch: number; chunks: readonly Chunk[] } | undefined>;
+  /** With `wait`, an empty page of a running run is held back until there is more. */
+  read(request: { run_id: string; seq: number; wait: boolean }): Later<Page | undefined>;
+  list(request: { prefix: string; limit: number }): Later<RunSummary[]>;
+}
+
+interface Waiting {
+  readonly append: Append;
+  readonly resolve: () => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** The journal over a SQLite file. It has a thread to itself, since a commit blocks on the disk. */
+export const SqliteJournal = defineActor({
+  name: "journal",
+  module: import.meta.url,
+  async setup(ctx, { path, owner }: { path: string; owner: string }) {
+    const { SqliteStore } = await import("../stores/sqlite.ts");
+    return serveJournal(ctx, owner, () => new SqliteStore(path));
+  },
+});
+
+/** Everything that arrives while one commit is under way shares the next. A store's faults go to the askers. */
+export function serveJournal(ctx: Context, owner: string, open: () => Store): JournalHandlers {
+  let opened: Store | undefined;
+  const store = () => (opened ??= open());
+  let group: Waiting[] = [];
+  const followers = new Followers(ctx);
+  ctx.onStop(() => opened?.close());
+
+  function commit(): void {
+    const members = group;
+    if (members.length === 0) return;
+    group = [];
+    try {
+      const accepted = store().commit(members.map(({ append }) => append));
+      members.forEach(({ append: { run_id }, resolve, reject }, at) => {
+        if (accepted[at]) resolve();
+        else reject(new TroupeError("run_taken", `Run ${run_id} has been taken over by another process.`));
+        followers.wake(run_id);
+      });
+    } catch (error) {
+      for (const { reject } of members) reject(error);
+    }
+  }
+
+  const page = (runId: string, seq: number): Page | undefined => {
+    const found = store().read(runId, seq);
+    return found && { run: summarize(found.run, owner), chunks: found.chunks };
+  };
+
+  return {
+    open: () => ctx.later(async () => void store()),
+    append(append) {
+      if (group.length === 0) ctx.after(0, commit);
+      const durable = new Promise<void>((resolve, reject) =>
+        group.push({ append: { ...append, owner }, resolve, reject }),
+      );
+      // Its asker may be gone by now, and then nobody awaits it.
+      durable.catch(() => {});
+      return ctx.later(() => durable);
+    },
+    claim: ({ run_id, force }) =>
+      ctx.later(async () => {
+        // What the last writer sent before it died still counts.
+        commit();
+        const epoch = store().claim(run_id, owner, (run) => force || refuseIfBusy(run, owner));
+        return epoch === undefined ? undefined : { epoch, chunks: page(run_id, 1)?.chunks ?? [] };
+      }),
+    read: ({ run_id, seq, wait }) =>
+      ctx.later(async () => {
+        const now = page(run_id, seq);
+        if (!wait || now?.chunks.length !== 0 || now.run.status !== "running") return now;
+        await followers.next(run_id);
+        return page(run_id, seq);
+      }),
+    list: ({ prefix, limit }) =>
+      ctx.later(async () =>
+        store()
+          .list(prefix, limit)
+          .map((run) => summarize(run, owner)),
+      ),
+  };
+}
+
+function refuseIfBusy(run: StoredRun, owner: string): void {
+  if (run.status !== "running" || run.owner === owner || !isAlive(run.owner, owner)) return;
+  throw new TroupeError(
+    "run_busy",
+    `Run ${run.run_id} is being run by process ${run.owner.split(" ")[0]}. Stop that first, or force the resume.`,
+  );
+}
+
+/** Readers that wait for a run's next commit. */
+class Followers {
+  readonly #ctx: Context;
+  readonly #waiting = new Map<string, Set<() => void>>();
+
+  constructor(ctx: Context) {
+    this.#ctx = ctx;
+  }
+
+  next(runId: string): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = () => {
+        cancelPoll();
+        if (waiting.delete(wake) && waiting.size === 0) this.#waiting.delete(runId);
+        resolve();
+      };
+      const cancelPoll = this.#ctx.after(POLL_MS, wake);
+      const waiting = this.#waiting.get(runId) ?? new Set();
+      this.#waiting.set(runId, waiting.add(wake));
+    });
+  }
+
+  wake(runId: string): void {
+    this.#waiting.get(runId)?.forEach((wake) => wake());
+  }
+}

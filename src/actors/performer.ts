@@ -1,0 +1,189 @@
+import { INLINE_LENGTH, textOf } from "../plans/mail.ts";
+import { callId } from "../plans/result.ts";
+import { fieldOf, toFailure } from "../protocol/errors.ts";
+import type { Outcome } from "../protocol/event.ts";
+import type { Json } from "../protocol/json.ts";
+import { type AgentMessage, BROADCAST, type MessageDraft } from "../protocol/message.ts";
+import type { Task } from "../runtime/actor.ts";
+import { type Attempt, hashOf, never, unwrap } from "./attempt.ts";
+import type { Call, Position } from "./call.ts";
+import { ModelCalls } from "./model-calls.ts";
+import { ToolCalls } from "./tool-calls.ts";
+import { PATIENTLY } from "./wiring.ts";
+
+/** Failures that are a call's answer, and so are journaled. Any other is the engine's own, and the call is made again. */
+const REFUSALS: readonly unknown[] = ["board_conflict", "not_granted", "undeliverable", "bad_input"];
+
+/** Carries out the calls of an attempt's `step`, or answers them from the journal. */
+export class Performer {
+  readonly #attempt: Attempt;
+  readonly #tools: ToolCalls;
+  #models: ModelCalls | undefined;
+
+  constructor(attempt: Attempt) {
+    this.#attempt = attempt;
+    this.#tools = new ToolCalls(attempt);
+  }
+
+  perform(task: Task, position: Position, call: Call): Promise<unknown> {
+    if (call.kind === "tool") return this.#tools.call(task, position, call.name, call.args);
+    if (call.kind === "model")
+      return (this.#models ??= new ModelCalls(this.#attempt)).call(task, position.key, call.request);
+    return this.#performQuick(task, position, call);
+  }
+
+  /** Fills in the payloads that travelled as references. */
+  async withBodies(task: Task, messages: readonly AgentMessage[]): Promise<readonly AgentMessage[]> {
+    const refs = messages.flatMap(({ payload_ref }) => payload_ref ?? []);
+    if (refs.length === 0) return messages;
+    const bodies = (await task.ask(await this.#attempt.board(task), "bodies", refs, PATIENTLY)).values();
+    return messages.map((message) =>
+      message.payload_ref === undefined ? message : { ...message, payload: bodies.next().value as Json },
+    );
+  }
+
+  async #performQuick(
+    task: Task,
+    position: Position,
+    call: Exclude<Call, { kind: "tool" | "model" }>,
+  ): Promise<unknown> {
+    const attempt = this.#attempt;
+    const { ctx, assignment } = attempt;
+    const { orchestrator, services } = assignment.surroundings;
+    const { run_id, node_id } = assignment.place;
+    const { key } = position;
+    const observe = (make: () => unknown) => this.#once(key, call, make, true);
+    switch (call.kind) {
+      case "now":
+        return observe(() => ctx.now());
+      case "random":
+        return observe(() => ctx.random());
+      case "sleep":
+        // The time to wake is what is journaled, so a resume waits only for what is left.
+        return task.sleep(Number(await observe(() => ctx.now() + call.ms)) - ctx.now());
+      case "parse":
+        return observe(() =>
+          task.ask(services.host, "parse", { run_id, node_id, value: call.value }, PATIENTLY),
+        );
+      case "inbox":
+        return this.withBodies(
+          task,
+          (await observe(() => task.ask(orchestrator, "inbox", node_id, PATIENTLY))) as AgentMessage[],
+        );
+      case "read":
+        return observe(async () =>
+          task.ask(
+            await attempt.board(task),
+            "read",
+            { node_id, entry: call.entry, live: call.live },
+            PATIENTLY,
+          ),
+        );
+      case "lease":
+        return this.#lease(task, key, call.entry);
+      case "release":
+        return attempt.releaseLeases(key);
+      case "write":
+        return this.#write(task, position, call);
+      case "send":
+        return this.#once(key, call, (hash) => this.#send(task, position, hash, call.draft), false);
+    }
+  }
+
+  /** Makes a call unless its outcome is known. The board and the orchestrator journal what they accept themselves. */
+  async #once(
+    key: string,
+    call: Call,
+    make: (hash: string) => unknown,
+    journalOutput: boolean,
+  ): Promise<unknown> {
+    const attempt = this.#attempt;
+    const hash = hashOfCall(call);
+    const record = attempt.recall(key, hash);
+    if (record === "diverged") return never();
+    if (record?.outcome) return unwrap(record.outcome);
+    let outcome: Outcome;
+    let timingShows = call.kind === "read" && call.live;
+    try {
+      outcome = { output: ((await make(hash)) ?? null) as Json };
+    } catch (error) {
+      if (!REFUSALS.includes(fieldOf(error, "code"))) throw error;
+      outcome = { error: toFailure(error) };
+      timingShows = outcome.error.code === "board_conflict" || fieldOf(error, "orderDependent") === true;
+    }
+    attempt.remember(key, hash, outcome);
+    if (journalOutput || "error" in outcome) {
+      attempt.record({
+        type: "step:result",
+        payload: { key, hash, kind: call.kind, ...outcome, order_dependent: timingShows || undefined },
+      });
+    }
+    return unwrap(outcome);
+  }
+
+  async #lease(task: Task, key: string, entry: string): Promise<unknown> {
+    const attempt = this.#attempt;
+    const record = attempt.recall(key, hashOfCall({ kind: "lease", entry }));
+    if (record === "diverged") return never();
+    if (record?.outcome) return { value: unwrap(record.outcome), done: true };
+    const { node_id, attempt: number } = attempt.assignment.place;
+    return task.ask(await attempt.board(task), "lease", { node_id, attempt: number, key, entry }, PATIENTLY);
+  }
+
+  async #write(task: Task, { key, order }: Position, call: Extract<Call, { kind: "write" }>): Promise<void> {
+    const { node_id, attempt } = this.#attempt.assignment.place;
+    const { entry, change, basedOn } = call;
+    const submit = async (hash: string) => {
+      await task.ask(
+        await this.#attempt.board(task),
+        "write",
+        { node_id, attempt, key, order, entry, change, basedOn, hash },
+        PATIENTLY,
+      );
+      return change.op === "update" ? change.value : null;
+    };
+    await this.#once(key, call, submit, false);
+  }
+
+  async #send(
+    task: Task,
+    { key, order }: Position,
+    hash: string,
+    given: MessageDraft,
+  ): Promise<AgentMessage> {
+    const { ctx, assignment } = this.#attempt;
+    const { place, work, surroundings } = assignment;
+    const { node_id, attempt } = place;
+    const draft = await task.ask(surroundings.services.host, "readDraft", given, PATIENTLY);
+    const id = callId(node_id, attempt, key);
+    const { type, payload, target = BROADCAST, priority = "normal", correlation_id = id } = draft;
+    const large = textOf(payload).length > INLINE_LENGTH;
+    if (large)
+      await this.#write(
+        task,
+        { key: `${key}/0`, order },
+        { kind: "write", entry: id, change: { op: "set", value: payload } },
+      );
+    const body = large ? { payload: null, payload_ref: id } : { payload };
+    const source = "role" in work ? work.role.name : work.name;
+    const message = {
+      id,
+      type,
+      source,
+      target,
+      node_id,
+      ...body,
+      priority,
+      timestamp: ctx.now(),
+      correlation_id,
+    };
+    await task.ask(surroundings.orchestrator, "send", { attempt, key, hash, message }, PATIENTLY);
+    return message;
+  }
+}
+
+/** An update is one call with two halves, and what it writes depends on what it was given. */
+function hashOfCall(call: Call): string {
+  const isUpdate = call.kind === "lease" || (call.kind === "write" && call.change.op === "update");
+  return hashOf(isUpdate ? ["update", call.entry] : call);
+}

@@ -1,0 +1,154 @@
+import { fieldOf, TroupeError } from "../protocol/errors.ts";
+import type { RunResult } from "../protocol/result.ts";
+import {
+  type ActorDefinition,
+  type ActorRef,
+  type Cancel,
+  type Context,
+  defineActor,
+  type Exit,
+  type SpawnOptions,
+} from "../runtime/actor.ts";
+import { MemoryStore } from "../stores/memory.ts";
+import { Gateway } from "./gateway.ts";
+import { type JournalHandlers, serveJournal, SqliteJournal } from "./journal.ts";
+import { type Commission, Orchestrator, type OrchestratorHandlers, type Stop } from "./orchestrator.ts";
+import { type Closures, serveClosures, Workshop } from "./toolbox.ts";
+import type { Services } from "./wiring.ts";
+
+/** An orchestrator that fails by its own fault more often than this is given up. Each run has its own allowance. */
+const MOST_CRASHES = 3;
+/** Failures that a new orchestrator would only meet again. */
+const FINAL: readonly unknown[] = ["store_failed", "run_taken", "run_busy"];
+const ON_POOL: SpawnOptions = { placement: "pool", restart: "temporary" };
+
+export type Launch = Omit<Commission, "services" | "supervisor" | "stop">;
+
+export interface SupervisorHandlers {
+  services(): Services;
+  launch(launch: Launch): void;
+  stop(request: { run_id: string; status: Stop }): void;
+  /** From an orchestrator: the run's beginning, or its result, is durable. */
+  started(runId: string): void;
+  finished(result: RunResult): void;
+}
+
+/** Where the supervisor sends word of runs. It lives on the host, so these are plain calls. */
+export interface Audience {
+  started(runId: string): void;
+  finished(result: RunResult): void;
+  lost(runId: string, error: unknown): void;
+}
+
+export interface Setting {
+  /** A SQLite file, or nothing for memory. */
+  readonly path: string | undefined;
+  readonly owner: string;
+  readonly journalPlacement: SpawnOptions["placement"];
+  readonly workshopThreads: readonly number[];
+  readonly closures: Closures;
+  readonly audience: Audience;
+}
+
+interface Tracked {
+  launch: Launch;
+  stop?: Stop;
+  started: boolean;
+  crashes: number;
+  orchestrator?: ActorRef<OrchestratorHandlers>;
+  unwatch?: Cancel;
+}
+
+/** The root of an engine: keeps the shared actors alive, and an orchestrator on every unfinished run. */
+export function defineSupervisor(setting: Setting): ActorDefinition<SupervisorHandlers, undefined> {
+  return defineActor({
+    name: "supervisor",
+    // The shared actors answer faults and do not fail on them, so they restart only when a thread dies under them.
+    supervision: { maxRestarts: Infinity },
+    setup: (ctx: Context<SupervisorHandlers>) =>
+      supervise(ctx, spawnServices(ctx, setting), setting.audience),
+  });
+}
+
+function spawnServices(
+  ctx: Context,
+  { path, owner, journalPlacement, workshopThreads, closures }: Setting,
+): Services {
+  const memory = new MemoryStore();
+  const MemoryJournal = defineActor({
+    name: "journal",
+    setup: (own): JournalHandlers => serveJournal(own, owner, () => memory),
+  });
+  const Toolbox = defineActor({ name: "toolbox", setup: (own) => serveClosures(own, closures) });
+  return {
+    journal:
+      path === undefined
+        ? ctx.spawn(MemoryJournal)
+        : ctx.spawn(SqliteJournal, { path, owner }, { placement: journalPlacement }),
+    gateway: ctx.spawn(Gateway),
+    host: ctx.spawn(Toolbox),
+    workshops: workshopThreads.map((placement) => ctx.spawn(Workshop, undefined, { placement })),
+  };
+}
+
+function supervise(
+  ctx: Context<SupervisorHandlers>,
+  services: Services,
+  audience: Audience,
+): SupervisorHandlers {
+  const runs = new Map<string, Tracked>();
+  ctx.onStop(() => {
+    for (const runId of runs.keys())
+      audience.lost(runId, new TroupeError("engine_closed", `The engine stopped before run ${runId} did.`));
+  });
+
+  function commission(run: Tracked): void {
+    run.orchestrator = ctx.spawn(
+      Orchestrator,
+      { ...run.launch, stop: run.stop, services, supervisor: ctx.self },
+      ON_POOL,
+    );
+    run.unwatch = ctx.watch(run.orchestrator, (exit) => replace(run, exit));
+  }
+
+  function replace(run: Tracked, exit: Exit): void {
+    const { run_id, opening } = run.launch;
+    const error = "error" in exit ? exit.error : undefined;
+    const innocent =
+      exit.reason === "lost" ||
+      (fieldOf(error, "code") === "thread_died" && fieldOf(error, "blame") === "other");
+    if (FINAL.includes(fieldOf(error, "code")) || (!innocent && ++run.crashes > MOST_CRASHES)) {
+      runs.delete(run_id);
+      return audience.lost(run_id, error);
+    }
+    // What a resume asked for is asked again until it is known to be in the journal.
+    if (opening.kind === "start") run.launch = { ...run.launch, opening: { ...opening, kind: "recover" } };
+    else if (run.started)
+      run.launch = { ...run.launch, opening: { kind: "recover", input: null, trace_id: "" } };
+    commission(run);
+  }
+
+  return {
+    services: () => services,
+    launch(launch) {
+      const run = { launch, started: false, crashes: 0 };
+      runs.set(launch.run_id, run);
+      commission(run);
+    },
+    stop({ run_id, status }) {
+      const run = runs.get(run_id);
+      if (!run?.orchestrator || run.stop === "cancelled") return;
+      run.stop = status;
+      ctx.tell(run.orchestrator, "stop", status, { priority: "high" });
+    },
+    started(runId) {
+      (runs.get(runId) as Tracked).started = true;
+      audience.started(runId);
+    },
+    finished(result) {
+      runs.get(result.run_id)?.unwatch?.();
+      runs.delete(result.run_id);
+      audience.finished(result);
+    },
+  };
+}

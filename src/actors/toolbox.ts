@@ -1,0 +1,119 @@
+import { toJson } from "../plans/json-value.ts";
+import { formatPath, quote } from "../plans/wording.ts";
+import { toFailure, TroupeError } from "../protocol/errors.ts";
+import type { Outcome } from "../protocol/event.ts";
+import type { Json } from "../protocol/json.ts";
+import type { MessageDraft } from "../protocol/message.ts";
+import type { Completion, Delta, ModelAdapter, ModelRequest } from "../protocol/model.ts";
+import type { Place } from "../protocol/step.ts";
+import type { Pattern } from "../protocol/tool.ts";
+import type { Checked } from "../patterns/agent-loop.ts";
+import { type ActorRef, type Context, defineActor, type Later, type Task } from "../runtime/actor.ts";
+import { loadExport } from "../runtime/threads/modules.ts";
+import type { AgentHandlers } from "./agent.ts";
+import type { Position } from "./call.ts";
+import { ScopedStep, type Stage } from "./step.ts";
+import { deltasOf, PATIENTLY } from "./wiring.ts";
+import type { ZodType } from "zod";
+
+export interface Job {
+  readonly name: string;
+  readonly module: string | undefined;
+  readonly args: Json;
+  readonly place: Place;
+  readonly position: Position;
+  readonly agent: ActorRef<AgentHandlers>;
+}
+
+export interface ToolboxHandlers {
+  /** The function's own failure is an outcome. The ask fails only if the thread does. */
+  run(job: Job): Later<Outcome>;
+}
+
+export interface HostToolboxHandlers extends ToolboxHandlers {
+  complete(call: { model: string; request: ModelRequest; streams: boolean }): Later<Completion>;
+  parse(answer: { run_id: string; node_id: string; value: Json }): Later<Checked>;
+  /** Checks a message's fields. It is done here so that no worker has to load zod. */
+  readDraft(draft: MessageDraft): Later<MessageDraft>;
+}
+
+/** The user's functions, which cannot leave the host. */
+export interface Closures {
+  tool(name: string): Pattern;
+  adapter(model: string): ModelAdapter;
+  parser(runId: string, nodeId: string): ZodType;
+  readDraft(draft: unknown): MessageDraft;
+}
+
+/** Runs tools that have a `module`, on a thread that holds no orchestrator. */
+export const Workshop = defineActor({
+  name: "workshop",
+  module: import.meta.url,
+  closeWatch: true,
+  setup(ctx): ToolboxHandlers {
+    const loaded = new Map<string, Promise<Pattern>>();
+    const load = ({ name, module = "" }: Job) => {
+      if (!loaded.has(name)) loaded.set(name, loadExport<Pattern>({ module, name }, "run"));
+      return loaded.get(name) as Promise<Pattern>;
+    };
+    return { run: (job) => ctx.later((task) => runJob(load(job), job, task)) };
+  },
+});
+
+export function serveClosures(ctx: Context, closures: Closures): HostToolboxHandlers {
+  return {
+    run: (job) => ctx.later((task) => runJob(closures.tool(job.name), job, task)),
+    complete: ({ model, request, streams }) =>
+      ctx.later(async (task) => {
+        const onDelta = streams ? deltaSink(ctx, request) : undefined;
+        return closures
+          .adapter(model)
+          .complete(request, { signal: task.signal, sleep: (ms) => task.sleep(ms), onDelta });
+      }),
+    parse: ({ run_id, node_id, value }) =>
+      ctx.later(async () => {
+        const parsed = await parseWith(closures.parser(run_id, node_id), value);
+        return "value" in parsed ? { value: toJson(parsed.value, "The parsed output") } : parsed;
+      }),
+    readDraft: (draft) => ctx.later(async () => closures.readDraft(draft)),
+  };
+}
+
+export function deltaSink(
+  ctx: Context,
+  { caller: { run_id, node_id, attempt } }: ModelRequest,
+): (delta: Delta) => void {
+  const topic = deltasOf(run_id);
+  return ({ kind, text }) => ctx.publish(topic, { node_id, attempt, kind, text });
+}
+
+export async function parseWith(
+  schema: ZodType,
+  value: Json,
+): Promise<{ value: unknown } | { problem: string }> {
+  const parsed = await schema.safeParseAsync(value);
+  if (parsed.success) return { value: parsed.data };
+  const faults = parsed.error.issues
+    .slice(0, 10)
+    .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ${message}` : message));
+  return { problem: faults.join("; ") };
+}
+
+async function runJob(found: Pattern | Promise<Pattern>, job: Job, task: Task): Promise<Outcome> {
+  const { name, place, agent } = job;
+  const stage: Stage = {
+    place,
+    task,
+    perform: (position, call) => task.ask(agent, "perform", { position, call }, PATIENTLY),
+  };
+  try {
+    const tool = found instanceof Promise ? await found : found;
+    const args = tool.input ? await parseWith(tool.input, job.args) : { value: job.args };
+    if ("problem" in args)
+      throw new TroupeError("bad_arguments", `The arguments do not fit ${quote(name)}: ${args.problem}`);
+    const output = await ScopedStep.run(stage, job.position, (step) => tool.run(args.value as never, step));
+    return { output: toJson(output, `The output of ${quote(name)}`) };
+  } catch (error) {
+    return { error: toFailure(error, "tool_failed") };
+  }
+}

@@ -1,0 +1,28 @@
+import type { Delta } from "../protocol/model.ts";
+import type { ActorRef, SendOptions } from "../runtime/actor.ts";
+import { defineTopic, type Topic } from "../runtime/topic.ts";
+import type { GatewayHandlers } from "./gateway.ts";
+import type { JournalHandlers } from "./journal.ts";
+import type { HostToolboxHandlers, ToolboxHandlers } from "./toolbox.ts";
+
+/** The actors that all runs share. */
+export interface Services {
+  readonly journal: ActorRef<JournalHandlers>;
+  readonly gateway: ActorRef<GatewayHandlers>;
+  readonly host: ActorRef<HostToolboxHandlers>;
+  /** One for each thread that runs tools with a `module`. With none, those run on the host too. */
+  readonly workshops: readonly ActorRef<ToolboxHandlers>[];
+}
+
+/** The engine's own asks need no timeout: the node's covers them, and a dead thread fails them at once. */
+export const PATIENTLY: SendOptions = { timeoutMs: Infinity };
+
+/** A piece of an answer as it streams. Deltas are not journaled, and a call that is made again sends them again. */
+export interface NodeDelta extends Delta {
+  readonly node_id: string;
+  readonly attempt: number;
+}
+
+export function deltasOf(runId: string): Topic<NodeDelta> {
+  return defineTopic(`troupe:deltas:${runId}`);
+}

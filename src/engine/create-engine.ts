@@ -1,0 +1,84 @@
+import { resolve } from "node:path";
+import type { ZodType } from "zod";
+import { defineSupervisor } from "../actors/supervisor.ts";
+import type { Closures } from "../actors/toolbox.ts";
+import { PATIENTLY } from "../actors/wiring.ts";
+import { parseInput } from "../plans/problems.ts";
+import type { ModelAdapter } from "../protocol/model.ts";
+import { messageDraftSchema } from "../protocol/schemas.ts";
+import type { Pattern } from "../protocol/tool.ts";
+import type { System } from "../runtime/system.ts";
+import { createSystem, defaultThreads } from "../runtime/threads/create-system.ts";
+import { thisOwner } from "../stores/owner.ts";
+import type { Engine } from "./api.ts";
+import { HostEngine } from "./engine.ts";
+import { History } from "./history.ts";
+import { LiveRuns } from "./live-runs.ts";
+import type { EngineOptions } from "./options.ts";
+import { Registry } from "./registry.ts";
+
+export const DEFAULT_STORE = ".troupe/runs.db";
+
+export function createEngine(options: EngineOptions = {}): Promise<Engine> {
+  return openEngine(options, "createEngine");
+}
+
+/** `source` names the options in errors. */
+export async function openEngine(options: EngineOptions, source: string): Promise<Engine> {
+  const registry = new Registry(options, source);
+  const { store = DEFAULT_STORE, threads = defaultThreads(), watchdogMs } = options;
+  const path = store === "memory" || options.system?.simulated ? undefined : resolve(store);
+  const hasModules = [...registry.functions.values()].some(({ module }) => module !== undefined);
+  const reservedThreads = threads === 0 ? 0 : Number(path !== undefined) + (hasModules ? threads : 0);
+  const system = options.system ?? (await createSystem({ threads, reservedThreads, watchdogMs }));
+
+  const live = new LiveRuns();
+  const places = placesIn(system, path !== undefined, hasModules);
+  const supervisor = system.spawn(
+    defineSupervisor({
+      path,
+      owner: thisOwner(),
+      ...places,
+      closures: closuresOf(registry, live),
+      audience: live,
+    }),
+    undefined,
+    { restart: "temporary" },
+  );
+  const shutDown = () => (options.system ? system.stop(supervisor) : system.close());
+  try {
+    const { journal } = await system.ask(supervisor, "services", undefined, PATIENTLY);
+    await system.ask(journal, "open", undefined, PATIENTLY);
+    return new HostEngine({
+      system,
+      supervisor,
+      registry,
+      live,
+      shutDown,
+      history: new History(system, journal),
+    });
+  } catch (error) {
+    await shutDown();
+    throw error;
+  }
+}
+
+/** The journal takes the first reserved thread and module tools the rest. A system without any lends its pool. */
+function placesIn({ threads, reservedThreads, simulated }: System, durable: boolean, hasModules: boolean) {
+  const reserved = [...reservedThreads];
+  const journalPlacement = (durable ? reserved.shift() : undefined) ?? ("pool" as const);
+  const pool = Array.from({ length: threads }, (_, index) => index + 1);
+  return {
+    journalPlacement,
+    workshopThreads: !hasModules || simulated ? [] : reserved.length > 0 ? reserved : pool,
+  };
+}
+
+function closuresOf({ functions, table }: Registry, live: LiveRuns): Closures {
+  return {
+    tool: (name) => functions.get(name) as Pattern,
+    adapter: (model) => table.adapters.get(model) as ModelAdapter,
+    parser: (runId, nodeId) => live.get(runId)?.parsers.get(nodeId) as ZodType,
+    readDraft: (draft) => parseInput(messageDraftSchema, draft, "step.send", "the message"),
+  };
+}

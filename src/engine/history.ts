@@ -1,0 +1,104 @@
+import type { JournalHandlers, Page } from "../actors/journal.ts";
+import { PATIENTLY } from "../actors/wiring.ts";
+import { resultOf } from "../plans/result.ts";
+import { RunState } from "../plans/state.ts";
+import { quote } from "../plans/wording.ts";
+import { fieldOf, TroupeError } from "../protocol/errors.ts";
+import type { Entry, RunEvent } from "../protocol/event.ts";
+import { ORCHESTRATOR } from "../protocol/message.ts";
+import type { RunResult, RunSummary } from "../protocol/result.ts";
+import type { ActorRef } from "../runtime/actor.ts";
+import type { System } from "../runtime/system.ts";
+import { decodeAll, Decoder } from "../stores/codec.ts";
+
+export interface EventOptions {
+  /** The first `seq` to give. By default 1. */
+  readonly from?: number;
+  /** Whether to wait for more until the run stops. By default true. */
+  readonly follow?: boolean;
+}
+
+/** Reads runs back from the journal. */
+export class History {
+  readonly #system: System;
+  readonly #journal: ActorRef<JournalHandlers>;
+
+  constructor(system: System, journal: ActorRef<JournalHandlers>) {
+    this.#system = system;
+    this.#journal = journal;
+  }
+
+  list(prefix: string, limit: number): Promise<RunSummary[]> {
+    return persist(() => this.#system.ask(this.#journal, "list", { prefix, limit }, PATIENTLY));
+  }
+
+  async state(runId: string): Promise<{ run: RunSummary; state: RunState }> {
+    const { run, chunks } = await this.#page(runId, 1, false);
+    return { run, state: RunState.of(decodeAll(chunks)) };
+  }
+
+  async result(runId: string): Promise<RunResult> {
+    const { run, state } = await this.state(runId);
+    return resultOf(runId, state, state.ended ?? run.status);
+  }
+
+  /** `check` throws if the run has lost its writer, as it then never writes its end. */
+  async *events(
+    runId: string,
+    { from = 1, follow = true }: EventOptions,
+    check: () => void,
+  ): AsyncGenerator<RunEvent, void> {
+    const decoder = new Decoder();
+    let traceId = "";
+    for (let seq = 1, more = true; more;) {
+      const { run, chunks } = await this.#page(runId, seq, follow && seq > 1);
+      for (const entry of chunks.flatMap((chunk) => decoder.decode(chunk))) {
+        if (entry.type === "run:started") traceId = entry.payload.trace_id;
+        if (seq >= from) yield toEvent(entry, seq, traceId);
+        seq++;
+      }
+      more = follow && run.status === "running";
+      if (more && chunks.length === 0) check();
+    }
+  }
+
+  async #page(run_id: string, seq: number, wait: boolean): Promise<Page> {
+    const page = await persist(() =>
+      this.#system.ask(this.#journal, "read", { run_id, seq, wait }, PATIENTLY),
+    );
+    if (!page) throw new TroupeError("unknown_run", `There is no run ${quote(run_id)} in the store.`);
+    return page;
+  }
+}
+
+/** A read that was lost with the journal's thread can simply be made again. */
+async function persist<Result>(read: () => Promise<Result>): Promise<Result> {
+  for (;;) {
+    try {
+      return await read();
+    } catch (error) {
+      if (fieldOf(error, "blame") !== "other") throw error;
+    }
+  }
+}
+
+function toEvent(
+  { type, payload, timestamp, parent, node_id, attempt }: Entry,
+  seq: number,
+  trace_id: string,
+): RunEvent {
+  const span = (of: number) => of.toString(16).padStart(16, "0");
+  const agent_id = node_id !== null && attempt > 0 ? `${node_id}#${attempt}` : ORCHESTRATOR;
+  const parent_span_id = parent > 0 ? span(parent) : null;
+  return {
+    seq,
+    type,
+    timestamp,
+    trace_id,
+    span_id: span(seq),
+    parent_span_id,
+    agent_id,
+    node_id,
+    payload,
+  } as RunEvent;
+}

@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { isZodSchema } from "../plans/zod-schema.ts";
+import { fieldOf } from "../protocol/errors.ts";
+import type { Endpoint, Model, ModelAdapter } from "../protocol/model.ts";
+import type { RoleInput } from "../protocol/role.ts";
+import { roleInputSchema } from "../protocol/schemas.ts";
+import type { Pattern, Tool } from "../protocol/tool.ts";
+import type { System } from "../runtime/system.ts";
+
+/** A model on an OpenAI-compatible server. With no `base_url` the server is DeepSeek's. */
+export interface ModelConfig extends Partial<Endpoint>, Partial<Omit<Model, "endpoint" | "missing_key">> {
+  /** The server's own name for the model. */
+  readonly id: string;
+  /** The environment variable that holds the key. */
+  readonly api_key_env?: string;
+}
+
+/** What a `troupe.config` file may hold. */
+export interface Config {
+  /** A SQLite file, or `"memory"`. By default `.troupe/runs.db`. */
+  readonly store?: string;
+  /** One model for all three tiers. */
+  readonly model?: ModelConfig | ModelAdapter;
+  /** Models by name. The names `reasoning`, `general` and `coding` replace those tiers. */
+  readonly models?: Readonly<Record<string, ModelConfig | ModelAdapter>>;
+  readonly roles?: readonly RoleInput[];
+  readonly tools?: readonly Tool[];
+  readonly patterns?: readonly Pattern[];
+  /** Worker threads for orchestrators and agents. With 0, everything runs on this thread. */
+  readonly threads?: number;
+  /** How long a tool may block its thread before the thread is replaced. By default 10 s. */
+  readonly watchdogMs?: number;
+}
+
+export interface EngineOptions extends Config {
+  /** An actor system to run on, such as a simulation's. Closing the engine leaves it open. */
+  readonly system?: System;
+}
+
+export function isAdapter(value: unknown): value is ModelAdapter {
+  return typeof fieldOf(value, "complete") === "function";
+}
+
+const count = z.int().positive();
+const price = z.number().nonnegative();
+
+const modelConfig = z.strictObject({
+  id: z.string().min(1),
+  base_url: z
+    .url({ protocol: /^https?$/, error: 'must be a URL such as "http://localhost:8080/v1"' })
+    .optional(),
+  api_key: z.string().optional(),
+  api_key_env: z.string().min(1).optional(),
+  headers: z.record(z.string(), z.string()).optional(),
+  max_tokens_field: z.enum(["max_tokens", "max_completion_tokens"]).optional(),
+  json_mode: z.enum(["json_schema", "json_object", "prompt"]).optional(),
+  reasoning_field: z.enum(["reasoning_content", "reasoning", "none"]).optional(),
+  body: z.record(z.string(), z.json()).optional(),
+  max_in_flight: count.optional(),
+  context_window: count.optional(),
+  max_output_tokens: count.optional(),
+  prices: z.strictObject({ input: price, output: price, cached_input: price.optional() }).optional(),
+});
+
+const model = z.preprocess((value) => (isAdapter(value) ? { id: value.id } : value), modelConfig);
+
+const pattern = z.strictObject({
+  name: z.string().regex(/^[\w-]{1,64}$/, 'must be 1 to 64 letters, digits, "_" or "-", as models require'),
+  description: z.string().optional(),
+  input: z.custom(isZodSchema, "must be a zod schema").optional(),
+  module: z.string().optional(),
+  run: z.custom((value) => typeof value === "function", "must be a function"),
+});
+
+/** Only checks. What it gives back has lost its adapters, so the engine goes on with what it was given. */
+export const optionsSchema = z.strictObject({
+  store: z
+    .string()
+    .min(1)
+    .refine((store) => !store.includes("://"), 'must be the path of a SQLite file, or "memory"')
+    .optional(),
+  model: model.optional(),
+  models: z.record(z.string(), model).optional(),
+  roles: z.array(roleInputSchema).optional(),
+  tools: z
+    .array(
+      pattern.extend({ description: z.string(), effect: z.enum(["pure", "idempotent", "once"]).optional() }),
+    )
+    .optional(),
+  patterns: z.array(pattern).optional(),
+  threads: z.int().min(0).max(64).optional(),
+  watchdogMs: z.number().min(50).optional(),
+  system: z
+    .custom((value) => typeof fieldOf(value, "spawn") === "function", "must be an actor system")
+    .optional(),
+});

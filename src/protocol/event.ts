@@ -1,0 +1,100 @@
+import type { Write } from "./board.ts";
+import type { Failure } from "./errors.ts";
+import type { Json } from "./json.ts";
+import type { AgentMessage } from "./message.ts";
+import type { ChatMessage, Completion, TokenUsage } from "./model.ts";
+import type { Plan } from "./plan.ts";
+import type { RunStatus } from "./result.ts";
+import type { Injection, Text } from "./step.ts";
+import type { Effect } from "./tool.ts";
+
+/** Names a call within an attempt, with a hash of what it asked. */
+interface Keyed {
+  readonly key: string;
+  readonly hash: string;
+}
+
+export type Outcome = { readonly output: Json } | { readonly error: Failure };
+
+/** The end of a slow call, with how much of the node's `timeout_sec` had been used by then. */
+interface Timed {
+  readonly key: string;
+  readonly clock_ms: number;
+}
+
+export interface Bill {
+  readonly usage: TokenUsage;
+  /** Null for a model with no known prices. */
+  readonly cost_usd: number | null;
+  /** The server reported no usage, so it was judged from the length of the text. */
+  readonly estimated?: true;
+}
+
+/** What follows a failed attempt. */
+export type Recovery =
+  | { readonly next: "retry" | "fallback"; readonly retry_at: number }
+  | { readonly next: "default"; readonly output: Json }
+  | { readonly next: "skip" | "fail" };
+
+/** Every kind of event, with its payload. */
+export interface Payloads {
+  /** `parsed_nodes` have zod schemas that JSON cannot hold, so a resume needs the plan again. */
+  "run:started": { plan: Plan; input: Json; trace_id: string; parsed_nodes: readonly string[] };
+  "run:resumed": { reason: "asked" | "recovered" };
+  "run:finished": { status: Exclude<RunStatus, "running"> };
+  /** `agent` is the role, tool or pattern. */
+  "agent:dispatch": { agent: string; thread: number; model?: string; message?: AgentMessage };
+  "agent:dispatch:complete": { output: Json; message?: AgentMessage };
+  "agent:dispatch:failed": { error: Failure } & Recovery;
+  "agent:message": Keyed & { message: AgentMessage; order_dependent?: true };
+  "node:skipped": { error: Failure };
+  "node:paused": { keys: readonly string[] };
+  "context:injection": Injection;
+  /** The prompt is the first `kept` messages of the request `continues`, and then `messages`. */
+  "llm:request": Keyed & {
+    model: string;
+    continues?: string;
+    kept: number;
+    messages: readonly ChatMessage<Text>[];
+    tools: readonly string[];
+    temperature?: number;
+    max_tokens?: number;
+  };
+  "llm:completion": Timed & Bill & Omit<Completion, "usage"> & { model: string };
+  /** With `retry_ms` the call is tried again; without, this is its end. */
+  "llm:error": Timed & Partial<Bill> & { model: string; error: Failure; retry_ms?: number };
+  "tool:use": Keyed & { tool: string; effect: Effect; args: Json };
+  "tool:result": Timed & Outcome & { tool: string };
+  "tool:answered": { key: string; approved: boolean };
+  "board:write": Keyed & Omit<Write, "node_id" | "attempt"> & { order_dependent?: true };
+  /** A read, a clock, a random number, or a refused write or message. */
+  "step:result": Keyed & Outcome & { kind: string; order_dependent?: true };
+}
+
+export type EventType = keyof Payloads;
+
+export type Happening = {
+  [Type in EventType]: { readonly type: Type; readonly payload: Readonly<Payloads[Type]> };
+}[EventType];
+
+/** An event as the journal holds it. Its `seq` is its place there, and its ids follow from that. */
+export type Entry = Happening & {
+  readonly timestamp: number;
+  /** The `seq` of the event that caused it; 0 for the first. */
+  readonly parent: number;
+  readonly node_id: string | null;
+  readonly attempt: number;
+};
+
+export type RunEvent = Happening & {
+  /** From 1, with no gaps. */
+  readonly seq: number;
+  /** Milliseconds since 1970. */
+  readonly timestamp: number;
+  readonly trace_id: string;
+  readonly span_id: string;
+  readonly parent_span_id: string | null;
+  /** `"orchestrator"`, or a node's id and its attempt, as in `"design#1"`. */
+  readonly agent_id: string;
+  readonly node_id: string | null;
+};

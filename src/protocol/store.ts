@@ -1,0 +1,43 @@
+import type { RunStatus, RunSummary } from "./result.ts";
+
+/** Some consecutive events of one run, encoded. */
+export interface Chunk {
+  /** Of its first event. */
+  readonly seq: number;
+  readonly count: number;
+  readonly events: string;
+  /** The long values that these events are the first to use. */
+  readonly texts: readonly string[];
+}
+
+export interface Append {
+  readonly run_id: string;
+  /** The writer's claim. An older one than the store's is refused. */
+  readonly epoch: number;
+  readonly owner: string;
+  readonly chunk: Chunk;
+  /** The run's status after these events, kept beside them for listing. */
+  readonly status: RunStatus;
+  readonly timestamp: number;
+  /** Present in a run's first append. */
+  readonly heading?: Pick<RunSummary, "task_id" | "root_task" | "started_at">;
+}
+
+export interface StoredRun extends RunSummary {
+  readonly owner: string;
+}
+
+export interface Store {
+  /** Makes the appends durable together. False marks one whose writer has been replaced. */
+  commit(appends: readonly Append[]): boolean[];
+  /** Makes `owner` the only writer and gives its epoch, unless `check` throws. Undefined if there is no such run. */
+  claim(runId: string, owner: string, check: (run: StoredRun) => void): number | undefined;
+  /** The run's chunks that start at `seq` or later, and the run as it stood then. */
+  read(
+    runId: string,
+    seq: number,
+  ): { readonly run: StoredRun; readonly chunks: readonly Chunk[] } | undefined;
+  /** Runs whose ids start with `prefix`, newest first. */
+  list(prefix: string, limit: number): StoredRun[];
+  close(): void;
+}

@@ -1,0 +1,56 @@
+import type { Append, Chunk, Store, StoredRun } from "../protocol/store.ts";
+
+interface Kept {
+  run: StoredRun;
+  epoch: number;
+  nextSeq: number;
+  readonly chunks: Chunk[];
+}
+
+/** Keeps every run until the engine closes. */
+export class MemoryStore implements Store {
+  readonly #runs = new Map<string, Kept>();
+
+  commit(appends: readonly Append[]): boolean[] {
+    return appends.map(({ run_id, epoch, owner, chunk, status, timestamp, heading }) => {
+      if (heading && !this.#runs.has(run_id)) {
+        const run = { run_id, ...heading, status, updated_at: timestamp, owner };
+        this.#runs.set(run_id, { run, epoch, nextSeq: 1, chunks: [] });
+      }
+      const kept = this.#runs.get(run_id);
+      if (kept?.epoch !== epoch || kept.nextSeq !== chunk.seq) return false;
+      kept.run = { ...kept.run, status, updated_at: timestamp };
+      kept.nextSeq += chunk.count;
+      if (chunk.count > 0) kept.chunks.push(chunk);
+      return true;
+    });
+  }
+
+  claim(runId: string, owner: string, check: (run: StoredRun) => void): number | undefined {
+    const kept = this.#runs.get(runId);
+    if (!kept) return undefined;
+    check(kept.run);
+    kept.run = { ...kept.run, owner, status: "running" };
+    return ++kept.epoch;
+  }
+
+  read(runId: string, seq: number): ReturnType<Store["read"]> {
+    const kept = this.#runs.get(runId);
+    return (
+      kept && {
+        run: kept.run,
+        chunks: kept.chunks.slice(kept.chunks.findLastIndex((chunk) => chunk.seq < seq) + 1),
+      }
+    );
+  }
+
+  list(prefix: string, limit: number): StoredRun[] {
+    const all = [...this.#runs.values()].map(({ run }) => run);
+    return all
+      .filter(({ run_id }) => run_id.startsWith(prefix))
+      .reverse()
+      .slice(0, limit);
+  }
+
+  close(): void {}
+}
