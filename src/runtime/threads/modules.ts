@@ -26,7 +26,9 @@ export async function loadExport<Found>(
     typeof value === "object" && value ? Object.values(value) : [],
   );
   const matches = (value: unknown) =>
-    fieldOf(value, "name") === name && typeof fieldOf(value, method) === "function";
+    fieldOf(value, "name") === name &&
+    fieldOf(value, "module") !== undefined &&
+    typeof fieldOf(value, method) === "function";
   const found = new Set([...exported, ...nested].filter(matches));
   if (found.size === 1) return [...found][0] as Found;
   const fault =
