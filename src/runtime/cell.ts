@@ -30,6 +30,7 @@ interface Ending {
 
 /** The part of an actor that outlives restarts: its address, its mailbox and the loop that serves it. */
 export class Cell implements Runnable, Handle {
+  readonly id: number;
   readonly kernel: Kernel;
   readonly spec: Spec;
   readonly parent: Parent;
@@ -42,6 +43,7 @@ export class Cell implements Runnable, Handle {
   #ending: Ending | undefined = undefined;
 
   constructor(kernel: Kernel, spec: Spec, parent: Parent) {
+    this.id = spec.ref.id;
     this.kernel = kernel;
     this.spec = spec;
     this.parent = parent;
@@ -95,16 +97,16 @@ export class Cell implements Runnable, Handle {
   halt(how: Halt): void {
     // An actor that has chosen to stop handles nothing more, whoever else stops it.
     if (this.#ending?.exit.reason === "normal") return;
-    this.#endSoon({ exit: { reason: "shutdown" }, drains: how === "final" });
+    this.#endSoon({ reason: "shutdown" }, how === "final");
   }
 
   quit(): void {
-    this.#endSoon({ exit: { reason: "normal" }, drains: false });
+    this.#endSoon({ reason: "normal" }, false);
   }
 
-  #endSoon(ending: Ending): void {
+  #endSoon(exit: Exit, drains: boolean): void {
     if (this.#state === "down" || this.#state === "closing") return;
-    this.#ending = { ...ending, deadline: this.#ending?.deadline };
+    this.#ending = { exit, drains, deadline: this.#ending?.deadline };
     this.#wake();
   }
 

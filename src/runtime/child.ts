@@ -1,5 +1,6 @@
 import type { Exit } from "./actor.ts";
 import type { Halt } from "./frames.ts";
+import type { Link, List } from "./list.ts";
 import type { Streak } from "./restart.ts";
 import type { Spec } from "./spec.ts";
 import type { Supervisor } from "./supervisor.ts";
@@ -30,18 +31,24 @@ export class Child implements Parent {
   readonly supervisor: Supervisor;
   readonly spec: Spec;
   handle!: Handle;
+  /** Its place among its siblings, until it has left for good. */
+  seat: Link<Child> | undefined = undefined;
   state: "down" | "starting" | "running" | "halting" = "down";
   /** `listed` ones were spawned in `setup`: they start and stop in order, and are `new` until they first have. */
   kind: "new" | "listed" | "pooled";
   /** What its next exit leads to, if that is already settled. */
   fate: "restart" | "leave" | undefined = undefined;
-  watchers: Set<(exit: Exit) => void> | undefined = undefined;
+  watchers: List<(exit: Exit) => void> | undefined = undefined;
   troubles: Troubles | undefined = undefined;
 
   constructor(supervisor: Supervisor, spec: Spec, listed: boolean) {
     this.supervisor = supervisor;
     this.spec = spec;
     this.kind = listed ? "new" : "pooled";
+  }
+
+  get id(): number {
+    return this.spec.ref.id;
   }
 
   start(): void {

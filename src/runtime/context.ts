@@ -54,8 +54,7 @@ export class ActorContext implements Context<never> {
 
   tell(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): void {
     const { cell, ended } = this.#life;
-    if (!ended)
-      cell.kernel.router.tell(ref, name, payload, options, cell.kernel.router.senderId(cell.spec.ref.id));
+    if (!ended) cell.kernel.router.tell(ref, name, payload, options, cell.kernel.router.senderId(cell.id));
   }
 
   ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
@@ -141,6 +140,7 @@ export class ActorContext implements Context<never> {
 
   subscribe<Event>(topic: Topic<Event>, listener: (event: Event) => unknown): Cancel {
     const life = this.#life;
+    if (life.closing) return () => {};
     let active = true;
     const hear = (event: Event) => (active ? listener(event) : undefined);
     const leave = this.#kernel.topics.subscribe(topic.name, {
@@ -149,10 +149,10 @@ export class ActorContext implements Context<never> {
     });
     const cancel = () => {
       active = false;
-      life.scope.delete(cancel);
+      tie?.remove();
       leave();
     };
-    life.scope.add(cancel);
+    const tie = life.scope.add(cancel);
     return cancel;
   }
 
@@ -172,16 +172,18 @@ export class ActorContext implements Context<never> {
     if (!active) return () => {};
     const hear = (event: Event) => {
       if (!active) return undefined;
-      scope.delete(cancel);
+      tie?.remove();
       return callback(event);
     };
     const undo = begin((event) => life.post(hear, event));
-    const cancel = () => {
+    const stop = () => {
       active = false;
-      scope.delete(cancel);
       undo();
     };
-    scope.add(cancel);
-    return cancel;
+    const tie = scope.add(stop);
+    return () => {
+      tie?.remove();
+      stop();
+    };
   }
 }

@@ -1,5 +1,6 @@
 import type { Asker } from "./asker.ts";
 import type { Cell } from "./cell.ts";
+import { List } from "./list.ts";
 import { NORMAL } from "./mailbox.ts";
 import type { Request } from "./requests.ts";
 import { Scope } from "./scope.ts";
@@ -22,8 +23,8 @@ export class Life {
   supervisor: Supervisor | undefined = undefined;
   hooks: (() => unknown)[] | undefined = undefined;
   #scope: Scope | undefined = undefined;
-  /** The open asks of its handlers, linked through themselves so that an ask costs no entry in a set. */
-  #newestAsk: Request | undefined = undefined;
+  /** The open asks of its handlers. */
+  #asks: List<Request> | undefined = undefined;
 
   constructor(cell: Cell) {
     this.cell = cell;
@@ -48,20 +49,12 @@ export class Life {
   hold(ask: Request): void {
     ask.holder = this;
     ask.holderTurn = this.turn;
-    ask.older = this.#newestAsk;
-    if (ask.older) ask.older.newer = ask;
-    this.#newestAsk = ask;
-  }
-
-  letGo({ older, newer }: Request): void {
-    if (older) older.newer = newer;
-    if (newer) newer.older = older;
-    else this.#newestAsk = older;
+    ask.tie = (this.#asks ??= new List()).add(ask);
   }
 
   finish(): void {
     this.ended = true;
-    while (this.#newestAsk) this.#newestAsk.cancel();
+    while (this.#asks?.first) this.#asks.first.item.cancel();
   }
 
   cancelWork(): void {

@@ -1,5 +1,6 @@
 import type { Asker } from "./asker.ts";
 import type { Life } from "./life.ts";
+import { slotsOf } from "./slots.ts";
 
 /** A handler's name, or a callback that the actor gave to a timer, a task, a watch or a topic. */
 export type Subject = string | ((payload: never) => unknown);
@@ -22,8 +23,7 @@ class Chunk {
   next: Chunk | undefined = undefined;
 
   constructor(length: number) {
-    // oxlint-disable-next-line unicorn/no-new-array -- Array.from is far slower at this
-    this.slots = new Array<unknown>(length);
+    this.slots = slotsOf(length);
   }
 }
 

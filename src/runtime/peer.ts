@@ -3,6 +3,7 @@ import { Asker, type Chain } from "./asker.ts";
 import type { Child, Handle, Parent } from "./child.ts";
 import { systemClosed } from "./faults.ts";
 import type { AskFrame, Frame, Halt, Link, PlaceFrame, TellFrame } from "./frames.ts";
+import { IdTable } from "./id-table.ts";
 import type { Kernel } from "./kernel.ts";
 import type { Rank } from "./mailbox.ts";
 import type { Request } from "./requests.ts";
@@ -16,9 +17,9 @@ export class Peer {
   sent = 0;
   closed = false;
   /** Our children that live there. */
-  readonly children = new Map<number, Child>();
+  readonly children = new IdTable<Child>();
   /** Its asks that we have yet to answer. */
-  readonly askers = new Map<number, RemoteAsker>();
+  readonly askers = new IdTable<RemoteAsker>();
   readonly #kernel: Kernel;
   readonly #link: Link;
   #received = 0;
@@ -89,7 +90,7 @@ export class Peer {
       elders,
       own,
     ]);
-    this.children.set(ref.id, child);
+    this.children.add(child);
     return new RemoteCell(this, ref.id);
   }
 
@@ -147,7 +148,7 @@ export class Peer {
 
   #asker(id: number, kind: "ask" | "send", chain: Chain | undefined): RemoteAsker {
     const asker = new RemoteAsker(this, id, kind, chain);
-    this.askers.set(id, asker);
+    this.askers.add(asker);
     return asker;
   }
 

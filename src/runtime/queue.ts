@@ -1,3 +1,5 @@
+import { slotsOf } from "./slots.ts";
+
 const SMALL = 4;
 /** A ring that a burst grew past this is dropped once it empties. */
 const LARGE = 4096;
@@ -5,7 +7,7 @@ const LARGE = 4096;
 /** First in, first out, on a ring that doubles. */
 export class Queue<Item> {
   size = 0;
-  #ring: (Item | undefined)[] = ringOf(SMALL);
+  #ring: (Item | undefined)[] = slotsOf(SMALL);
   #head = 0;
 
   push(item: Item): void {
@@ -22,7 +24,7 @@ export class Queue<Item> {
     ring[head] = undefined;
     this.#head = (head + 1) & (ring.length - 1);
     if (--this.size === 0 && ring.length > LARGE) {
-      this.#ring = ringOf(SMALL);
+      this.#ring = slotsOf(SMALL);
       this.#head = 0;
     }
     return item;
@@ -34,15 +36,10 @@ export class Queue<Item> {
 
   #grow(): void {
     const old = this.#ring;
-    const ring = ringOf<Item>(old.length * 2);
+    const ring = slotsOf<Item>(old.length * 2);
     for (let index = 0; index < old.length; index++)
       ring[index] = old[(this.#head + index) & (old.length - 1)];
     this.#ring = ring;
     this.#head = 0;
   }
-}
-
-function ringOf<Item>(length: number): (Item | undefined)[] {
-  // oxlint-disable-next-line unicorn/no-new-array -- Array.from is far slower at this
-  return new Array<Item | undefined>(length);
 }

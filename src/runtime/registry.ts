@@ -2,7 +2,9 @@ import { TroupeError } from "../protocol/errors.ts";
 import type { ActorDefinition, ActorRef, Cancel, Exit, SpawnOptions } from "./actor.ts";
 import { Cell } from "./cell.ts";
 import type { Child, Parent } from "./child.ts";
+import { IdTable } from "./id-table.ts";
 import type { Kernel } from "./kernel.ts";
+import { List } from "./list.ts";
 import { badOption, type Elders, settingsFrom, type Spec } from "./spec.ts";
 import { copy } from "./value.ts";
 
@@ -11,7 +13,7 @@ const EPITAPHS = 256;
 
 /** Who lives where: the births, stops and ends of actors, as one thread sees them. */
 export class Registry {
-  readonly cells = new Map<number, Cell>();
+  readonly cells = new IdTable<Cell>();
   readonly epitaphs = new Map<number, Exit>();
   readonly #kernel: Kernel;
   readonly #poolSize: number;
@@ -56,7 +58,7 @@ export class Registry {
 
   house(spec: Spec, parent: Parent): Cell {
     const cell = new Cell(this.#kernel, spec, parent);
-    this.cells.set(spec.ref.id, cell);
+    this.cells.add(cell);
     return cell;
   }
 
@@ -117,13 +119,13 @@ export class Registry {
   /** Watches an actor whose parent is on this thread. */
   watchOwn(id: number, notify: (exit: Exit) => void): Cancel {
     const child = this.#child(id);
-    if (child) (child.watchers ??= new Set()).add(notify);
-    else notify(this.epitaphs.get(id) ?? { reason: "gone" });
-    return () => child?.watchers?.delete(notify);
+    const tie = child && (child.watchers ??= new List()).add(notify);
+    if (!child) notify(this.epitaphs.get(id) ?? { reason: "gone" });
+    return () => tie?.remove();
   }
 
   #child(id: number): Child | undefined {
     const local = this.cells.get(id)?.parent as Child | undefined;
-    return local ?? this.#kernel.peers.find((peer) => peer?.children.has(id))?.children.get(id);
+    return local ?? this.#kernel.peers.find((peer) => peer?.children.get(id))?.children.get(id);
   }
 }

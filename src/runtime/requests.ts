@@ -1,7 +1,9 @@
 import type { ActorRef, Cancel } from "./actor.ts";
 import { Asker, type Chain } from "./asker.ts";
 import { cancelled } from "./faults.ts";
+import { IdTable } from "./id-table.ts";
 import type { Life } from "./life.ts";
+import type { Link } from "./list.ts";
 import type { Peer } from "./peer.ts";
 import type { Timer, Timers } from "./timers.ts";
 import { copy } from "./value.ts";
@@ -11,12 +13,12 @@ export class Request extends Asker {
   readonly promise: Promise<unknown>;
   readonly peer: Peer | undefined;
   timer: Timer | undefined = undefined;
-  /** The incarnation whose handler made it, and its neighbours in that one's list. */
+  /** The incarnation whose handler made it. */
   holder: Life | undefined = undefined;
   holderTurn = 0;
-  older: Request | undefined = undefined;
-  newer: Request | undefined = undefined;
-  onSettled: Cancel | undefined = undefined;
+  /** Its place among the things that end with its handler's incarnation, or with its task. */
+  tie: Link<unknown> | undefined = undefined;
+  unlisten: Cancel | undefined = undefined;
   readonly #requests: Requests;
   #fulfil!: (value: unknown) => void;
   #fail!: (error: unknown) => void;
@@ -67,7 +69,7 @@ export interface Route {
 
 /** Every open request of a thread. Each leaves the table once, which is what makes it settle once. */
 export class Requests {
-  readonly #open = new Map<number, Request>();
+  readonly #open = new IdTable<Request>();
   readonly #timers: Timers;
 
   constructor(timers: Timers) {
@@ -76,7 +78,7 @@ export class Requests {
 
   open(id: number, route: Route): Request {
     const request = new Request(this, id, route);
-    this.#open.set(id, request);
+    this.#open.add(request);
     return request;
   }
 
@@ -85,14 +87,14 @@ export class Requests {
   }
 
   all(): Request[] {
-    return [...this.#open.values()];
+    return this.#open.values();
   }
 
   close(request: Request): boolean {
     if (!this.#open.delete(request.id)) return false;
     this.#timers.cancel(request.timer);
-    request.holder?.letGo(request);
-    request.onSettled?.();
+    request.tie?.remove();
+    request.unlisten?.();
     return true;
   }
 

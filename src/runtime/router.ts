@@ -141,16 +141,7 @@ function rankOf({ priority }: SendOptions): Rank {
 
 /** Ties a request to whatever can call it off. */
 function bind(request: Request, owner: Life | Scope | undefined, signal: AbortSignal | undefined): void {
-  if (owner instanceof Life) {
-    owner.hold(request);
-    if (!signal) return;
-  }
-  const scope = owner instanceof Scope ? owner : undefined;
-  const giveUp = () => (signal?.aborted ? request.giveUp(signal.reason) : request.cancel());
-  const unlisten = signal && onAbort(signal, giveUp);
-  scope?.add(giveUp);
-  request.onSettled = () => {
-    unlisten?.();
-    scope?.delete(giveUp);
-  };
+  if (owner instanceof Life) owner.hold(request);
+  else request.tie = owner?.add(() => request.cancel());
+  if (signal) request.unlisten = onAbort(signal, () => request.giveUp(signal.reason));
 }

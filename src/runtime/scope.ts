@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import type { Cancel } from "./actor.ts";
 import { cancelled } from "./faults.ts";
+import { type Link, List } from "./list.ts";
 
 /** What an incarnation or a task has under way, to be undone when it ends. */
 export class Scope {
   closed = false;
-  #undo: Set<Cancel> | undefined = undefined;
+  #undo: List<Cancel> | undefined = undefined;
   #controller: AbortController | undefined = undefined;
 
   /** Made on first use: a signal costs more than most messages. */
@@ -18,13 +19,11 @@ export class Scope {
     return this.#controller.signal;
   }
 
-  add(undo: Cancel): void {
-    if (this.closed) undo();
-    else (this.#undo ??= new Set()).add(undo);
-  }
-
-  delete(undo: Cancel): void {
-    this.#undo?.delete(undo);
+  /** Remove the link once there is nothing left to undo. A closed scope undoes at once, and gives none. */
+  add(undo: Cancel): Link<Cancel> | undefined {
+    if (!this.closed) return (this.#undo ??= new List()).add(undo);
+    undo();
+    return undefined;
   }
 
   close(): void {
@@ -36,9 +35,7 @@ export class Scope {
 
   /** Calls off what is under way, but leaves the scope open and its signal alone. */
   undoAll(): void {
-    const pending = this.#undo;
-    this.#undo = undefined;
-    if (pending) for (const undo of pending) undo();
+    for (let undo = this.#undo?.shift(); undo; undo = this.#undo?.shift()) undo();
   }
 }
 
@@ -47,8 +44,8 @@ const scopes = new WeakMap<AbortSignal, Scope>();
 /** One listener serves everyone on a signal, so a long-lived one neither leaks nor warns. */
 export function onAbort(signal: AbortSignal, callback: Cancel): Cancel {
   const scope = scopes.get(signal) ?? follow(signal);
-  scope.add(callback);
-  return () => scope.delete(callback);
+  const tie = scope.add(callback);
+  return () => tie?.remove();
 }
 
 function follow(signal: AbortSignal): Scope {

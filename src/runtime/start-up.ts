@@ -30,7 +30,12 @@ function setUp(life: Life, definition: ActorDefinition): void {
   if (definition.closeWatch) cell.kernel.host.watchClosely();
   try {
     const ctx = new ActorContext(life, definition.supervision);
-    const made = definition.setup(ctx, copy(cell.spec.argument) as never);
+    const { argument, settings } = cell.spec;
+    // The spec's own copy must reach the next start unchanged, if there can be one.
+    const made = definition.setup(
+      ctx,
+      (settings.restart === "temporary" ? argument : copy(argument)) as never,
+    );
     if (!(made instanceof Promise)) return adopt(life, made);
     made.then((handlers) => adopt(life, handlers)).catch((error: unknown) => cell.fail(life, error));
   } catch (error) {

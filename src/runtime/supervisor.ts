@@ -2,6 +2,7 @@ import type { Exit } from "./actor.ts";
 import { Child, type Troubles } from "./child.ts";
 import { failedToStart, gaveUp } from "./faults.ts";
 import type { Kernel } from "./kernel.ts";
+import { List } from "./list.ts";
 import { Queue } from "./queue.ts";
 import { nextStreak, restartGroup, restartsAfter, spendRestart, type Supervision } from "./restart.ts";
 import type { Spec } from "./spec.ts";
@@ -13,7 +14,7 @@ const SHUTDOWN: Exit = { reason: "shutdown" };
 interface Agenda {
   /** Taken from the end. The members of one group halt together. */
   toHalt: Child[][];
-  readonly halting: Set<Child>;
+  halting?: Set<Child>;
   backoff?: Timer;
   toStart: Queue<Child>;
   starting?: Child;
@@ -27,7 +28,7 @@ export class Supervisor {
   readonly #policy: Supervision;
   /** Absent for the roots: each has its own allowance, and gives up alone. */
   readonly #escalate: ((error: unknown) => void) | undefined;
-  readonly #children = new Set<Child>();
+  readonly #children = new List<Child>();
   #restarts: readonly number[] = [];
   #agenda: Agenda | undefined = undefined;
 
@@ -40,7 +41,7 @@ export class Supervisor {
   add(spec: Spec, listed: boolean): void {
     const child = new Child(this, spec, listed);
     this.#kernel.registry.place(child);
-    this.#children.add(child);
+    child.seat = this.#children.add(child);
     if (!listed) return child.start();
     this.#plan().toStart.push(child);
     this.#advance();
@@ -64,10 +65,10 @@ export class Supervisor {
   shutDown(callback: () => void): void {
     this.closing = true;
     this.#kernel.timers.cancel(this.#agenda?.backoff);
-    if (this.#children.size === 0) return callback();
+    if (!this.#children.first) return callback();
     const agenda = this.#plan();
     Object.assign(agenda, { backoff: undefined, starting: undefined, onDone: callback });
-    agenda.toHalt = haltGroups(this.#children);
+    agenda.toHalt = haltGroups(this.#children.toArray());
     this.#advance();
   }
 
@@ -81,7 +82,7 @@ export class Supervisor {
     const { ref, settings } = child.spec;
     if (exit.reason === "failed")
       this.#kernel.topics.announce({ type: "actor_failed", actor: ref, error: exit.error });
-    this.#agenda?.halting.delete(child);
+    this.#agenda?.halting?.delete(child);
 
     if (this.closing || child.fate === "leave") this.#remove(child, exit);
     else if (child.fate === "restart") {
@@ -132,7 +133,7 @@ export class Supervisor {
       return;
     }
     const agenda = this.#plan();
-    const children = [...this.#children];
+    const children = this.#children.toArray();
     for (const member of restartGroup(strategy, children, child)) member.fate ??= "restart";
     if (agenda.starting?.fate) agenda.starting = undefined;
     agenda.toHalt = haltGroups(children.filter(({ fate }) => fate));
@@ -147,27 +148,28 @@ export class Supervisor {
   }
 
   #remove(child: Child, exit: Exit): void {
-    this.#children.delete(child);
+    child.seat?.remove();
+    child.seat = undefined;
     this.#kernel.timers.cancel(child.troubles?.backoff);
     if (this.#agenda?.starting === child) this.#agenda.starting = undefined;
     child.fate = "leave";
     child.handle.retire(exit);
     this.#kernel.registry.remember(child.spec.ref.id, exit);
-    if (child.watchers) for (const notify of child.watchers) notify(exit);
+    while (child.watchers?.first) child.watchers.shift()?.(exit);
   }
 
   #plan(): Agenda {
-    return (this.#agenda ??= { toHalt: [], halting: new Set(), toStart: new Queue() });
+    return (this.#agenda ??= { toHalt: [], toStart: new Queue() });
   }
 
   /** Takes the agenda as far as it goes without waiting. */
   #advance(): void {
     const agenda = this.#agenda;
     if (!agenda) return;
-    while (agenda.halting.size === 0 && agenda.toHalt.length > 0) {
+    while (!agenda.halting?.size && agenda.toHalt.length > 0) {
       for (const child of agenda.toHalt.pop() ?? []) this.#halt(child, agenda);
     }
-    if (agenda.halting.size > 0 || agenda.backoff) return;
+    if (agenda.halting?.size || agenda.backoff) return;
     while (!this.closing && !agenda.starting && agenda.toStart.size > 0) {
       const child = agenda.toStart.shift() as Child;
       if (child.state === "down" && child.fate !== "leave") (agenda.starting = child).start();
@@ -179,9 +181,9 @@ export class Supervisor {
 
   #halt(child: Child, agenda: Agenda): void {
     if (child.state !== "down") {
-      agenda.halting.add(child);
+      (agenda.halting ??= new Set()).add(child);
       child.halt(this.closing || child.fate === "leave" ? "final" : "restart");
-    } else if (this.#children.has(child) && (this.closing || child.spec.settings.restart === "temporary")) {
+    } else if (child.seat && (this.closing || child.spec.settings.restart === "temporary")) {
       this.#remove(child, SHUTDOWN);
     }
   }

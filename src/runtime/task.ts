@@ -22,12 +22,12 @@ export class PendingReply {
     const { scope, cell } = life;
     if (asker?.abandoned || scope.closed) return;
     const fail = (error: unknown) => {
-      scope.delete(drop);
+      tie?.remove();
       if (asker) asker.reject(error);
       else life.post(rethrow, error);
     };
     const answer = (value: unknown) => {
-      scope.delete(drop);
+      tie?.remove();
       try {
         asker?.resolve(value);
       } catch (error) {
@@ -35,13 +35,15 @@ export class PendingReply {
       }
     };
     const cancel = startTask(life, this.#work, answer, fail);
-    const drop = () => {
-      scope.delete(drop);
+    const tie = scope.add(() => {
       cancel();
-      if (!asker?.abandoned) asker?.reject(stopped(cell.spec.ref));
+      asker?.reject(stopped(cell.spec.ref));
+    });
+    if (!asker) return;
+    asker.onAbandon = () => {
+      tie?.remove();
+      cancel();
     };
-    scope.add(drop);
-    if (asker) asker.onAbandon = drop;
   }
 }
 

@@ -14,7 +14,7 @@ export function survive(kernel: Kernel, death: Death, link: Link): void {
   kernel.vitals.hearOf(death.ordinal);
 
   // Cells first, so that they are there for any mail that follows.
-  const children = [...dead.children.values()];
+  const children = dead.children.values();
   for (const child of children) child.handle = replacement.place(child);
 
   const culprit = dead.children.get(death.actor);

@@ -48,7 +48,7 @@ export class Timers {
     let interrupt!: () => void;
     const slept = new Promise<void>((resolve, reject) => {
       const timer = this.after(ms, () => {
-        scope?.delete(interrupt);
+        tie?.remove();
         resolve();
       });
       interrupt = () => {
@@ -58,7 +58,7 @@ export class Timers {
         reject(cancelled());
       };
     });
-    scope?.add(interrupt);
+    const tie = scope?.add(interrupt);
     return slept;
   }
 
