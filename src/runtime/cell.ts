@@ -1,5 +1,5 @@
 import type { Exit } from "./actor.ts";
-import { Asker } from "./asker.ts";
+import type { Asker } from "./asker.ts";
 import type { Handle, Parent } from "./child.ts";
 import { askCycle, stopped } from "./faults.ts";
 import type { Halt } from "./frames.ts";
@@ -71,6 +71,13 @@ export class Cell implements Runnable, Handle {
   }
 
   accept(name: string, payload: unknown, origin: Asker | number, rank: Rank): void {
+    const usual =
+      this.#ending === undefined && (typeof origin === "number" || (origin.kind === "ask" && !origin.chain));
+    if (usual && !this.isFull) this.enqueue(name, payload, origin, rank);
+    else this.#screen(name, payload, origin, rank);
+  }
+
+  #screen(name: string, payload: unknown, origin: Asker | number, rank: Rank): void {
     const { kernel, life } = this;
     if (this.isDraining) return kernel.router.reject(this.spec.ref, name, payload, origin, "actor_stopped");
     if (typeof origin !== "number") {
@@ -143,17 +150,19 @@ export class Cell implements Runnable, Handle {
 
   run(turn: Turn): void {
     const { life } = this;
-    if (this.#state === "due") {
+    if (life) {
+      while (this.#hasWork(life)) {
+        this.#serve(life, this.#mailbox as Mailbox);
+        if (!turn.more()) break;
+      }
+    } else if (this.#state === "due") {
       this.#state = "starting";
       startUp((this.life = new Life(this)));
       turn.more();
-    } else if (life && this.#hasWork(life)) {
-      do this.#serve(life, this.#mailbox as Mailbox);
-      while (turn.more() && this.#hasWork(life));
     }
     this.kernel.vitals.enter(0, 0);
     this.#scheduled = false;
-    this.#carryOn();
+    if (this.#ending || this.#state !== "running" || this.#mailbox?.size) this.#carryOn();
   }
 
   #hasWork(life: Life): boolean {
@@ -193,23 +202,26 @@ export class Cell implements Runnable, Handle {
     const lane = mailbox.front();
     const { subject, payload, origin } = lane;
     mailbox.dropFirst(lane);
-    const { vitals } = this.kernel;
-    vitals.countQueued(-1);
+    this.kernel.vitals.countQueued(-1);
     if (mailbox.parked) this.#unpark(mailbox.parked);
 
-    const handler = typeof subject === "string" ? life.handlers?.[subject] : subject;
-    if (origin instanceof Life) {
-      if (origin !== life) return;
-    } else if (typeof handler !== "function") {
-      return this.kernel.router.reject(this.spec.ref, subject as string, payload, origin, "unknown_message");
-    }
-    const asker = origin instanceof Asker ? origin : undefined;
-    vitals.enter(this.accountable, asker ? asker.id : 0);
+    if (typeof subject !== "string")
+      return origin === life ? this.#call(life, subject, payload, undefined) : undefined;
+    const sender = origin as Asker | number;
+    const handler = life.handlers?.[subject];
+    if (typeof handler === "function")
+      this.#call(life, handler, payload, typeof sender === "number" ? undefined : sender);
+    else this.kernel.router.reject(this.spec.ref, subject, payload, sender, "unknown_message");
+  }
+
+  #call(life: Life, handler: (payload: never) => unknown, payload: unknown, asker: Asker | undefined): void {
+    this.kernel.vitals.enter(this.accountable, asker === undefined ? 0 : asker.id);
     life.busy = true;
     life.serving = asker;
     try {
-      const result = (handler as (payload: unknown) => unknown).call(life.handlers, payload);
-      if (result instanceof Promise) this.#await(life, result);
+      const result = handler.call(life.handlers, payload as never);
+      if (result === undefined && asker === undefined) this.#finish(life);
+      else if (result instanceof Promise) this.#await(life, result);
       else this.#answer(life, result);
     } catch (error) {
       this.fail(life, error);

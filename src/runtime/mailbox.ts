@@ -16,7 +16,8 @@ export const URGENT: Rank = 2;
 
 const SLOTS = 3;
 const FIRST_CHUNK = 2 * SLOTS;
-const FULL_CHUNK = 1024 * SLOTS;
+/** Large enough that the garbage collector leaves it where it is, and never copies a backlog. */
+const FULL_CHUNK = 8192 * SLOTS;
 
 class Chunk {
   readonly slots: unknown[];
@@ -48,10 +49,7 @@ export class Lane {
   }
 
   push(subject: Subject, payload: unknown, origin: Origin): void {
-    if (this.#write === this.#last.slots.length) {
-      this.#last = this.#last.next = new Chunk(Math.min((this.size + 1) * 2 * SLOTS, FULL_CHUNK));
-      this.#write = 0;
-    }
+    if (this.#write === this.#last.slots.length) this.#extend();
     const { slots } = this.#last;
     const at = this.#write;
     slots[at] = subject;
@@ -61,6 +59,11 @@ export class Lane {
     this.size++;
   }
 
+  #extend(): void {
+    this.#last = this.#last.next = new Chunk(Math.min((this.size + 1) * 2 * SLOTS, FULL_CHUNK));
+    this.#write = 0;
+  }
+
   dropFirst(): void {
     const { slots, next } = this.#first;
     const at = this.#read;
@@ -68,6 +71,7 @@ export class Lane {
     this.#read = at + SLOTS;
     if (--this.size === 0) {
       this.#read = this.#write = 0;
+      if (slots.length === FULL_CHUNK) this.#first = this.#last = new Chunk(FIRST_CHUNK);
     } else if (this.#read === slots.length && next) {
       this.#first = next;
       this.#read = 0;
@@ -90,10 +94,12 @@ export class Mailbox {
   #pressing: readonly [high: Lane, urgent: Lane] | undefined = undefined;
 
   push(subject: Subject, payload: unknown, origin: Origin, rank: Rank): void {
-    const lane =
-      rank === NORMAL ? this.#normal : (this.#pressing ??= [new Lane(), new Lane()])[rank === URGENT ? 1 : 0];
-    lane.push(subject, payload, origin);
+    (rank === NORMAL ? this.#normal : this.#pressingLane(rank)).push(subject, payload, origin);
     this.size++;
+  }
+
+  #pressingLane(rank: Rank): Lane {
+    return (this.#pressing ??= [new Lane(), new Lane()])[rank === URGENT ? 1 : 0];
   }
 
   /** The lane whose first message goes next. The caller reads it, then calls `dropFirst`. */

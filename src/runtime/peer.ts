@@ -62,7 +62,7 @@ export class Peer {
   /** A request of the kernel's own, which has no timeout: the thread answers, or the watchdog ends it. */
   call(frameFor: (request: number) => Frame): Request {
     const kernel = this.#kernel;
-    const request = kernel.requests.open(kernel.nextId(), { kind: "ask", peer: this, chain: undefined });
+    const request = kernel.requests.open(kernel.nextId(), "ask", this, undefined);
     if (this.closed) request.reject(systemClosed());
     else this.post(frameFor(request.id));
     return request;
@@ -159,7 +159,7 @@ export class Peer {
   }
 
   #house([, id, name, module, definition, argument, elders, settings = DEFAULT_SETTINGS]: PlaceFrame): void {
-    const ref = Object.freeze({ id, thread: this.#kernel.thread, name });
+    const ref = { id, thread: this.#kernel.thread, name };
     const spec = { ref, definition: { module, name: definition }, argument, settings, elders };
     this.#kernel.registry.house(spec, new RemoteParent(this.#kernel, this, id));
     this.#kernel.router.release(id);

@@ -30,7 +30,7 @@ export class Registry {
     const kernel = this.#kernel;
     const usual = definition.module && !elders ? "pool" : "local";
     const thread = this.#choose(definition, options?.placement ?? usual);
-    const ref = Object.freeze({ id: kernel.nextId(), thread, name: options?.name ?? definition.name });
+    const ref = { id: kernel.nextId(), thread, name: options?.name ?? definition.name };
     if (thread !== kernel.thread) kernel.host.share(definition);
     return { ref, definition, argument: copy(argument), settings: settingsFrom(options), elders };
   }

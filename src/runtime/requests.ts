@@ -1,9 +1,9 @@
 import type { ActorRef, Cancel } from "./actor.ts";
 import { Asker, type Chain } from "./asker.ts";
-import { cancelled } from "./faults.ts";
+import { cancelled, timedOut } from "./faults.ts";
 import { IdTable } from "./id-table.ts";
 import type { Life } from "./life.ts";
-import type { Link } from "./list.ts";
+import { type Link, List } from "./list.ts";
 import type { Peer } from "./peer.ts";
 import type { Timer, Timers } from "./timers.ts";
 import { copy } from "./value.ts";
@@ -12,6 +12,10 @@ import { copy } from "./value.ts";
 export class Request extends Asker {
   readonly promise: Promise<unknown>;
   readonly peer: Peer | undefined;
+  settled = false;
+  limit: Limit | undefined = undefined;
+  /** Its place among those that have yet to get their `timer`. */
+  untimed: Link<Request> | undefined = undefined;
   timer: Timer | undefined = undefined;
   /** The incarnation whose handler made it. */
   holder: Life | undefined = undefined;
@@ -23,14 +27,25 @@ export class Request extends Asker {
   #fulfil!: (value: unknown) => void;
   #fail!: (error: unknown) => void;
 
-  constructor(requests: Requests, id: number, route: Route) {
-    super(id, route.kind, route.chain);
+  constructor(
+    requests: Requests,
+    id: number,
+    kind: Asker["kind"],
+    peer: Peer | undefined,
+    chain: Chain | undefined,
+  ) {
+    super(id, kind, chain);
     this.#requests = requests;
-    this.peer = route.peer;
+    this.peer = peer;
     this.promise = new Promise((fulfil, fail) => {
       this.#fulfil = fulfil;
       this.#fail = fail;
     });
+  }
+
+  /** Whether it may be looked up by its id: by a reply from another thread, or by a search for cycles. */
+  get isListed(): boolean {
+    return this.peer !== undefined || this.chain !== undefined;
   }
 
   resolve(value: unknown): void {
@@ -61,25 +76,45 @@ export class Request extends Asker {
   }
 }
 
-export interface Route {
-  readonly kind: "ask" | "send";
-  readonly peer: Peer | undefined;
-  readonly chain: Chain | undefined;
+interface Limit {
+  readonly to: ActorRef;
+  readonly name: string;
+  readonly timeoutMs: number;
 }
 
-/** Every open request of a thread. Each leaves the table once, which is what makes it settle once. */
+/** Opens, times and closes the requests of a thread. Each is closed once, which is what makes it settle once. */
 export class Requests {
   readonly #open = new IdTable<Request>();
   readonly #timers: Timers;
+  readonly #untimed = new List<Request>();
+  #timingDue = false;
 
   constructor(timers: Timers) {
     this.#timers = timers;
   }
 
-  open(id: number, route: Route): Request {
-    const request = new Request(this, id, route);
-    this.#open.add(request);
+  open(id: number, kind: Asker["kind"], peer: Peer | undefined, chain: Chain | undefined): Request {
+    const request = new Request(this, id, kind, peer, chain);
+    if (request.isListed) this.#open.add(request);
     return request;
+  }
+
+  /** Most asks within a thread are answered before it next rests, so only those left then pay for a timer. */
+  limit(request: Request, limit: Limit): void {
+    request.limit = limit;
+    if (request.peer) return this.#time(request);
+    request.untimed = this.#untimed.add(request);
+    if (this.#timingDue) return;
+    this.#timingDue = true;
+    this.#timers.after(0, () => {
+      this.#timingDue = false;
+      for (let left = this.#untimed.shift(); left; left = this.#untimed.shift()) this.#time(left);
+    });
+  }
+
+  #time(request: Request): void {
+    const { to, name, timeoutMs } = request.limit as Limit;
+    request.timer = this.#timers.after(timeoutMs, () => request.giveUp(timedOut(to, name, timeoutMs)));
   }
 
   get(id: number): Request | undefined {
@@ -91,8 +126,11 @@ export class Requests {
   }
 
   close(request: Request): boolean {
-    if (!this.#open.delete(request.id)) return false;
+    if (request.settled) return false;
+    request.settled = true;
+    if (request.isListed) this.#open.delete(request.id);
     this.#timers.cancel(request.timer);
+    request.untimed?.remove();
     request.tie?.remove();
     request.unlisten?.();
     return true;

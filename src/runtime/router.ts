@@ -1,7 +1,7 @@
 import { PRIORITIES } from "../protocol/priority.ts";
 import type { ActorRef, SendOptions } from "./actor.ts";
 import type { Asker } from "./asker.ts";
-import { cancelled, timedOut, undelivered } from "./faults.ts";
+import { cancelled, undelivered } from "./faults.ts";
 import type { Kernel } from "./kernel.ts";
 import { Life } from "./life.ts";
 import { HOST_CODE, NORMAL, type Rank, URGENT } from "./mailbox.ts";
@@ -55,11 +55,8 @@ export class Router {
         owner instanceof Life
           ? [...(owner.serving?.chain ?? []), { actor: owner.cell.spec.ref, request: id }]
           : undefined;
-      const request = this.#kernel.requests.open(id, { kind, peer, chain });
-      if (timeoutMs < Infinity)
-        request.timer = this.#kernel.timers.after(timeoutMs, () =>
-          request.giveUp(timedOut(to, name, timeoutMs)),
-        );
+      const request = this.#kernel.requests.open(id, kind, peer, chain);
+      if (timeoutMs < Infinity) this.#kernel.requests.limit(request, { to, name, timeoutMs });
       if (owner || options?.signal) bind(request, owner, options?.signal);
 
       if (peer) peer.request(to, name, packed, rank, request);

@@ -16,7 +16,10 @@ const knownFrozen = new WeakMap<object, number>();
 
 /** A copy that shares nothing mutable with the original. Throws for what could not cross a thread. */
 export function copy<Value>(value: Value, notes?: ErrorNotes): Value {
-  if (isAtom(value)) return value;
+  return isAtom(value) ? value : copyObject(value, notes);
+}
+
+function copyObject<Value>(value: Value, notes: ErrorNotes | undefined): Value {
   try {
     return walk(value, 0, notes, undefined) as Value;
   } catch (error) {
