@@ -7,17 +7,20 @@ import type { Plan } from "../protocol/plan.ts";
 
 /** Reads a JSON or YAML file. */
 export async function readDocument(path: string): Promise<unknown> {
-  let text: string;
+  return parseDocument(await readText(path), path);
+}
+
+/** Reads a UTF-8 file, or throws an InputError that says why it cannot. */
+export async function readText(path: string): Promise<string> {
   try {
     if ((await stat(path)).size > LIMITS.planBytes)
       throw new Error(`it is larger than the limit of ${formatCount(LIMITS.planBytes)} bytes`);
-    text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
   } catch (error) {
     throw new InputError(path, [
       `${REASONS[String(fieldOf(error, "code"))] ?? `cannot be read: ${messageOf(error)}`}.`,
     ]);
   }
-  return parseDocument(text, path);
 }
 
 const REASONS: Readonly<Record<string, string>> = {
