@@ -14,11 +14,16 @@ export interface ModelTable {
 }
 
 /** The three tiers, the names that stand for them, and the user's own models. */
-export function modelTable({ model, models }: Config, env: Environment): ModelTable {
+export function rowsOf({ model, models }: Config): Map<string, ModelConfig | ModelAdapter> {
   const tiers = Object.entries(DEEPSEEK_TIERS).map(([name, { id }]) => [name, model ?? { id }] as const);
   const given = new Map<string, ModelConfig | ModelAdapter>([...tiers, ...Object.entries(models ?? {})]);
   for (const [alias, tier] of Object.entries(TIER_ALIASES))
     if (!given.has(alias)) given.set(alias, given.get(tier) as ModelConfig);
+  return given;
+}
+
+export function modelTable(config: Config, env: Environment): ModelTable {
+  const given = rowsOf(config);
   const rows = [...given].map(
     ([name, row]) => [name, isAdapter(row) ? adapterRow(row) : serverRow(row, env)] as const,
   );
