@@ -1,0 +1,33 @@
+import { fieldOf, toFailure } from "../protocol/errors.ts";
+import { hasPrinted, note, notesWritten, print } from "./output.ts";
+import { paintFor } from "./render/paint.ts";
+import { jsonText, printable } from "./render/text.ts";
+import { EXIT, type Reply } from "./reply.ts";
+
+const EXIT_BY_ERROR = new Map<string, number>([
+  ["bad_usage", EXIT.badInput],
+  ["bad_input", EXIT.badInput],
+  ["bad_store", EXIT.badInput],
+  ["unknown_run", EXIT.badInput],
+  ["run_busy", EXIT.badInput],
+  ["interrupted", EXIT.paused],
+]);
+
+export async function finish(reply: Reply, json: boolean): Promise<never> {
+  if (reply.text) await print(`${json ? jsonText(reply.json, 2) : reply.text(paintFor(process.stdout))}\n`);
+  return exit(reply.exitCode ?? EXIT.ok);
+}
+
+export async function fail(error: unknown, json: boolean): Promise<never> {
+  const { code, message } = toFailure(error);
+  note(`${paintFor(process.stderr)("red", "troupe:")} ${printable(message)}\n`);
+  if (json && !hasPrinted())
+    await print(`${jsonText({ error: { code, message, problems: fieldOf(error, "problems") } }, 2)}\n`);
+  return exit(EXIT_BY_ERROR.get(code) ?? EXIT.failed);
+}
+
+/** Does not wait for the event loop to empty, since a user's tool may have left a timer or a socket in it. */
+async function exit(code: number): Promise<never> {
+  await notesWritten();
+  process.exit(code);
+}

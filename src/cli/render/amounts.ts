@@ -1,0 +1,54 @@
+import { formatCount } from "../../plans/wording.ts";
+import type { NodeStatus, Usage } from "../../protocol/result.ts";
+
+const TALLY_ORDER: readonly NodeStatus[] = [
+  "succeeded",
+  "failed",
+  "skipped",
+  "cancelled",
+  "paused",
+  "running",
+  "pending",
+];
+
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** As in `4.2s`, `3m07s` or `2h05m`. */
+export function duration(ms: number): string {
+  const tenths = Math.floor(Math.max(0, ms) / 100);
+  if (tenths < 600) return `${(tenths / 10).toFixed(1)}s`;
+  const seconds = Math.floor(tenths / 10);
+  const pair = (count: number, large: string, small: string) =>
+    `${Math.floor(count / 60)}${large}${twoDigits(count % 60)}${small}`;
+  return seconds < 3600 ? pair(seconds, "m", "s") : pair(Math.floor(seconds / 60), "h", "m");
+}
+
+/** In local time, to the minute. */
+export function dateTime(ms: number): string {
+  const local = ms - new Date(ms).getTimezoneOffset() * 60_000;
+  return new Date(local).toISOString().slice(0, 16).replace("T", " ");
+}
+
+/** As in `5 succeeded, 2 running`. */
+export function tally(statuses: readonly NodeStatus[]): string {
+  return TALLY_ORDER.flatMap((status) => {
+    const { length } = statuses.filter((each) => each === status);
+    return length > 0 ? `${formatCount(length)} ${status}` : [];
+  }).join(", ");
+}
+
+/** A cost that is unknown is never shown as zero. */
+export function usageLine({ calls, input_tokens, output_tokens, cost_usd, unpriced_calls }: Usage): string {
+  if (calls + input_tokens === 0) return "no model calls";
+  const used = `${counted(calls, "model call")}, ${formatCount(input_tokens)} tokens in, ${formatCount(output_tokens)} out`;
+  const cost =
+    cost_usd > 0 && cost_usd < 0.0001 ? "under $0.0001" : `$${cost_usd.toFixed(cost_usd < 1 ? 4 : 2)}`;
+  if (unpriced_calls === 0) return `${used}, ${cost}`;
+  return cost_usd === 0 ? used : `${used}, ${cost} and ${counted(unpriced_calls, "unpriced call")}`;
+}
+
+function twoDigits(count: number): string {
+  return String(count).padStart(2, "0");
+}
