@@ -13,8 +13,7 @@ import { Memo } from "../plans/memo.ts";
 import { type Attempt, hashOf, never, unwrap } from "./attempt.ts";
 import { lookUp } from "./brief.ts";
 import { listingOf } from "./tool-calls.ts";
-import { deltaSink } from "./toolbox.ts";
-import { PATIENTLY } from "./wiring.ts";
+import { deltaSink, PATIENTLY } from "./wiring.ts";
 
 /** A call that fails in a way that may pass is tried this often in all. */
 const MOST_TRIES = 5;

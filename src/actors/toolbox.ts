@@ -1,10 +1,11 @@
 import { toJson } from "../plans/json-value.ts";
-import { formatPath, quote } from "../plans/wording.ts";
+import { parseWith } from "../plans/parse-with.ts";
+import { quote } from "../plans/wording.ts";
 import { toFailure, TroupeError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { MessageDraft } from "../protocol/message.ts";
-import type { Completion, Delta, ModelAdapter, ModelRequest } from "../protocol/model.ts";
+import type { Completion, ModelAdapter, ModelRequest } from "../protocol/model.ts";
 import type { Place } from "../protocol/step.ts";
 import type { Pattern } from "../protocol/tool.ts";
 import type { Checked } from "../patterns/agent-loop.ts";
@@ -13,7 +14,7 @@ import { loadExport } from "../runtime/threads/modules.ts";
 import type { AgentHandlers } from "./agent.ts";
 import type { Position } from "./call.ts";
 import { ScopedStep, type Stage } from "./step.ts";
-import { deltasOf, PATIENTLY } from "./wiring.ts";
+import { deltaSink, PATIENTLY } from "./wiring.ts";
 import type { ZodType } from "zod";
 
 export interface Job {
@@ -77,26 +78,6 @@ export function serveClosures(ctx: Context, closures: Closures): HostToolboxHand
       }),
     readDraft: (draft) => ctx.later(async () => closures.readDraft(draft)),
   };
-}
-
-export function deltaSink(
-  ctx: Context,
-  { caller: { run_id, node_id, attempt } }: ModelRequest,
-): (delta: Delta) => void {
-  const topic = deltasOf(run_id);
-  return ({ kind, text }) => ctx.publish(topic, { node_id, attempt, kind, text });
-}
-
-export async function parseWith(
-  schema: ZodType,
-  value: Json,
-): Promise<{ value: unknown } | { problem: string }> {
-  const parsed = await schema.safeParseAsync(value);
-  if (parsed.success) return { value: parsed.data };
-  const faults = parsed.error.issues
-    .slice(0, 10)
-    .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ${message}` : message));
-  return { problem: faults.join("; ") };
 }
 
 async function runJob(found: Pattern | Promise<Pattern>, job: Job, task: Task): Promise<Outcome> {

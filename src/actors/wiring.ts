@@ -1,5 +1,5 @@
-import type { Delta } from "../protocol/model.ts";
-import type { ActorRef, SendOptions } from "../runtime/actor.ts";
+import type { Delta, ModelRequest } from "../protocol/model.ts";
+import type { ActorRef, Context, SendOptions } from "../runtime/actor.ts";
 import { defineTopic, type Topic } from "../runtime/topic.ts";
 import type { GatewayHandlers } from "./gateway.ts";
 import type { JournalHandlers } from "./journal.ts";
@@ -25,4 +25,12 @@ export interface NodeDelta extends Delta {
 
 export function deltasOf(runId: string): Topic<NodeDelta> {
   return defineTopic(`troupe:deltas:${runId}`);
+}
+
+export function deltaSink(
+  ctx: Context,
+  { caller: { run_id, node_id, attempt } }: ModelRequest,
+): (delta: Delta) => void {
+  const topic = deltasOf(run_id);
+  return ({ kind, text }) => ctx.publish(topic, { node_id, attempt, kind, text });
 }

@@ -1,9 +1,9 @@
 import type { ZodType } from "zod";
 import type { Brief } from "../actors/brief.ts";
-import { parseWith } from "../actors/toolbox.ts";
 import { actorOf, cast, type Casting } from "../plans/casting.ts";
 import { checkPlan } from "../plans/check.ts";
 import { toJson } from "../plans/json-value.ts";
+import { parseWith } from "../plans/parse-with.ts";
 import { Problems } from "../plans/problems.ts";
 import { listReferences } from "../plans/references.ts";
 import { quote } from "../plans/wording.ts";

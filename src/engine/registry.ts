@@ -6,10 +6,10 @@ import { convertZodSchema } from "../plans/zod-schema.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Role, RoleInput } from "../protocol/role.ts";
 import type { Effect, Listing, Pattern } from "../protocol/tool.ts";
-import { sendMessage } from "./define.ts";
 import { modelTable, type ModelTable } from "./model-table.ts";
 import { type EngineOptions, optionsSchema } from "./options.ts";
 import { BUILT_IN_ROLES, withRole } from "./roles.ts";
+import { sendMessage } from "./send-message.ts";
 
 /** Everything that a plan can name. Only the roles change after it is made. */
 export class Registry {

@@ -15,3 +15,13 @@ export class Memo<Value> {
     return value;
   }
 }
+
+/** Remembers what `compute` gave for the latest few JSON values, telling them apart by their text. */
+export function memoized<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const memo = new Memo<Value>();
+  return (key) => {
+    const text = JSON.stringify(key);
+    // Computed from a copy, so that a later change to the caller's object cannot reach what is kept.
+    return memo.get(text, () => compute(JSON.parse(text) as Key));
+  };
+}

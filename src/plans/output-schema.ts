@@ -1,17 +1,16 @@
 import type { DefinedError, ErrorObject } from "ajv";
 import type { Json, JsonSchema } from "../protocol/json.ts";
 import { createAjv, inDialect } from "./ajv.ts";
-import { cachedByText } from "./text-cache.ts";
+import { memoized } from "./memo.ts";
 import { formatPath, quote } from "./wording.ts";
 
 /** Gives undefined when the value fits, and otherwise its faults, in words that a model can act on. */
 export type Validator = (value: Json) => string | undefined;
 
-const MAX_CACHED = 256;
 const MAX_FAULTS = 8;
 const MAX_FAULT_LENGTH = 300;
 
-export const compileSchema = cachedByText(MAX_CACHED, (schema: JsonSchema): Validator => {
+export const compileSchema = memoized((schema: JsonSchema): Validator => {
   const fits = inDialect(schema, (dialect, body) => createAjv(dialect, { allErrors: true }).compile(body));
   return (value) => (fits(value) ? undefined : describeFaults(fits.errors ?? []));
 });

@@ -2,12 +2,10 @@ import type { Ajv } from "ajv";
 import { messageOf } from "../protocol/errors.ts";
 import type { JsonSchema } from "../protocol/json.ts";
 import { createAjv, inDialect, type Dialect } from "./ajv.ts";
+import { memoized } from "./memo.ts";
 import { nearest } from "./nearest.ts";
 import { describeFaults } from "./output-schema.ts";
-import { cachedByText } from "./text-cache.ts";
 import { quote } from "./wording.ts";
-
-const MAX_CACHED = 256;
 
 /** Keywords that check nothing, which OpenAPI and editors put in schemas. */
 const ANNOTATIONS = /^(x-.*|\$anchor|example|discriminator|externalDocs|markdownDescription)$/;
@@ -16,7 +14,7 @@ const ANNOTATIONS = /^(x-.*|\$anchor|example|discriminator|externalDocs|markdown
 const metaValidators = new Map<Dialect, Ajv>();
 
 /** What is wrong with a schema that a person wrote, as sentences that follow the field's name. */
-export const findSchemaFaults = cachedByText(MAX_CACHED, (schema: JsonSchema): readonly string[] => {
+export const findSchemaFaults = memoized((schema: JsonSchema): readonly string[] => {
   try {
     return inDialect(schema, (dialect, body) => {
       assertWellFormed(dialect, body);
