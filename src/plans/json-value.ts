@@ -76,6 +76,8 @@ class Copier {
       // A Map, an Error, a Promise and their like keep their contents out of JSON's sight.
       const tag = Object.prototype.toString.call(source).slice("[object ".length, -1);
       if (tag !== "Object") throw this.#notJson(`${/^[AEIO]/.test(tag) ? "an" : "a"} ${tag}`);
+      // So does a zod schema, whose checks would all come out as {}.
+      if ("_zod" in source) throw this.#notJson("a zod schema");
     }
     const copy: Record<string, Json> = {};
     let empty = true;
