@@ -30,6 +30,7 @@ export class ModelCalls {
 
   constructor(attempt: Attempt) {
     this.#attempt = attempt;
+    for (const { generated = 0 } of attempt.assignment.calls?.values() ?? []) this.#generated += generated;
   }
 
   async call(task: Task, key: string, { injections = [], ...call }: ModelCall): Promise<Completion> {
@@ -41,7 +42,6 @@ export class ModelCalls {
     if (record === "diverged") return never();
     if (record?.outcome) {
       const completion = unwrap(record.outcome) as unknown as Completion;
-      this.#generated += completion.usage?.output_tokens ?? 0;
       this.#last = { key, messages: [...call.messages] };
       return completion;
     }
@@ -180,8 +180,8 @@ export class ModelCalls {
       holder: ctx.self,
     };
     try {
-      await clock.pausedFor(task.ask(gateway, "acquire", ticket, PATIENTLY));
-      return await work();
+      await clock.while("waiting", () => task.ask(gateway, "acquire", ticket, PATIENTLY));
+      return await clock.while("holding", work);
     } finally {
       ctx.tell(gateway, "release", id);
     }

@@ -1,14 +1,18 @@
 import type { Cancel, Context } from "../runtime/actor.ts";
 
-/** Counts an attempt's time toward its timeout. Waiting for a permit is not the node's fault, so it does not count. */
+/**
+ * Counts an attempt's time toward its timeout. Waiting for a permit is not the node's fault, so it does not count,
+ * unless the node holds one too: it may then be waiting for a stalled call of its own.
+ */
 export class NodeClock {
   readonly #ctx: Context;
   readonly #limitMs: number;
   readonly #onTimeout: () => void;
+  readonly #permits = { waiting: 0, holding: 0 };
   #usedMs: number;
   #since = 0;
-  #pauses = 0;
-  #alarm!: Cancel;
+  /** Set while the clock runs. */
+  #alarm: Cancel | undefined;
 
   constructor(ctx: Context, limitMs: number, usedMs: number, onTimeout: () => void) {
     this.#ctx = ctx;
@@ -19,18 +23,25 @@ export class NodeClock {
   }
 
   get usedMs(): number {
-    return this.#usedMs + (this.#pauses > 0 ? 0 : Math.max(this.#ctx.now() - this.#since, 0));
+    return this.#usedMs + (this.#alarm ? Math.max(this.#ctx.now() - this.#since, 0) : 0);
   }
 
-  async pausedFor(wait: Promise<void>): Promise<void> {
-    this.#usedMs = this.usedMs;
-    this.#pauses++;
-    this.#alarm();
+  async while<Result>(permit: "waiting" | "holding", work: () => Promise<Result>): Promise<Result> {
+    this.#count(permit, 1);
     try {
-      await wait;
+      return await work();
     } finally {
-      if (--this.#pauses === 0) this.#run();
+      this.#count(permit, -1);
     }
+  }
+
+  #count(permit: "waiting" | "holding", change: number): void {
+    this.#permits[permit] += change;
+    if (this.#permits.waiting > 0 && this.#permits.holding === 0) {
+      this.#usedMs = this.usedMs;
+      this.#alarm?.();
+      this.#alarm = undefined;
+    } else if (!this.#alarm) this.#run();
   }
 
   #run(): void {

@@ -1,6 +1,6 @@
 import { DEEPSEEK_BASE_URL, DEEPSEEK_TIERS, TIER_ALIASES } from "../models/deepseek.ts";
 import type { Model, ModelAdapter } from "../protocol/model.ts";
-import { type Config, isAdapter, type ModelConfig } from "./options.ts";
+import { type Config, dataOf, isAdapter, type ModelConfig } from "./options.ts";
 
 const DEEPSEEK_KEY = "DEEPSEEK_API_KEY";
 /** What is assumed of a server that says nothing of itself. */
@@ -33,8 +33,9 @@ export function modelTable(config: Config, env: Environment): ModelTable {
   };
 }
 
-function adapterRow({ id }: ModelAdapter): Model {
-  return { id, ...UNKNOWN, max_in_flight: Number.MAX_SAFE_INTEGER };
+function adapterRow(adapter: ModelAdapter): Model {
+  const { max_in_flight = Number.MAX_SAFE_INTEGER, context_window = UNKNOWN.context_window } = adapter;
+  return { ...dataOf(adapter), max_in_flight, context_window };
 }
 
 function serverRow(config: ModelConfig, env: Environment): Model {

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { isZodSchema } from "../plans/zod-schema.ts";
 import { fieldOf } from "../protocol/errors.ts";
-import type { Endpoint, Model, ModelAdapter } from "../protocol/model.ts";
+import type { Endpoint, ModelAdapter, ModelLimits } from "../protocol/model.ts";
 import type { RoleInput } from "../protocol/role.ts";
 import { roleInputSchema } from "../protocol/schemas.ts";
 import type { Pattern, Tool } from "../protocol/tool.ts";
 import type { System } from "../runtime/system.ts";
 
 /** A model on an OpenAI-compatible server. With no `base_url` the server is DeepSeek's. */
-export interface ModelConfig extends Partial<Endpoint>, Partial<Omit<Model, "endpoint" | "missing_key">> {
+export interface ModelConfig extends Partial<Endpoint>, Partial<ModelLimits> {
   /** The server's own name for the model. */
   readonly id: string;
   /** The environment variable that holds the key. */
@@ -41,6 +41,11 @@ export function isAdapter(value: unknown): value is ModelAdapter {
   return typeof fieldOf(value, "complete") === "function";
 }
 
+/** The fields of an adapter that the engine reads. Any others are its own. */
+export function dataOf({ id, max_in_flight, context_window, max_output_tokens, prices }: ModelAdapter) {
+  return { id, max_in_flight, context_window, max_output_tokens, prices };
+}
+
 const count = z.int().positive();
 const price = z.number().nonnegative();
 
@@ -62,7 +67,7 @@ const modelConfig = z.strictObject({
   prices: z.strictObject({ input: price, output: price, cached_input: price.optional() }).optional(),
 });
 
-const model = z.preprocess((value) => (isAdapter(value) ? { id: value.id } : value), modelConfig);
+const model = z.preprocess((value) => (isAdapter(value) ? dataOf(value) : value), modelConfig);
 
 const pattern = z.strictObject({
   name: z.string().regex(/^[\w-]{1,64}$/, 'must be 1 to 64 letters, digits, "_" or "-", as models require'),

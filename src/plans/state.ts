@@ -13,6 +13,8 @@ export interface CallRecord {
   readonly seq: number;
   readonly use?: Payloads["tool:use"];
   outcome?: Outcome;
+  /** For a model call: the tokens that its answer took. */
+  generated?: number;
   /** For a call in doubt: whether it may be made again. */
   approved?: boolean;
 }
@@ -127,6 +129,7 @@ export class RunState {
       case "llm:completion": {
         const { content, reasoning, tool_calls, finish_reason, usage } = entry.payload;
         this.usage.calls++;
+        callAt(node, entry.payload.key).generated = usage.output_tokens;
         this.#charge(entry.payload);
         return end(node, entry.payload, {
           output: { content, reasoning, tool_calls, finish_reason, usage } as unknown as Json,

@@ -77,7 +77,7 @@ export interface CallOptions {
  * Makes one attempt at one call. It rejects with an error that may carry `code`, `status`, `retryable` and
  * `retry_after_ms`; the engine does the retrying.
  */
-export interface ModelAdapter {
+export interface ModelAdapter extends Partial<ModelLimits> {
   /** Shown in events and results. */
   readonly id: string;
   complete(request: ModelRequest, options: CallOptions): Promise<Completion>;
@@ -105,15 +105,19 @@ export interface Prices {
   readonly cached_input?: number;
 }
 
-/** A row of the model table, ready to call. Without an endpoint it is an adapter that lives on the host. */
-export interface Model {
-  readonly id: string;
-  readonly endpoint?: Endpoint;
+/** What a model can take, and what it costs. */
+export interface ModelLimits {
   /** Requests that its server takes at once. */
   readonly max_in_flight: number;
   readonly context_window: number;
   readonly max_output_tokens?: number;
   readonly prices?: Prices;
+}
+
+/** A row of the model table, ready to call. Without an endpoint it is an adapter that lives on the host. */
+export interface Model extends ModelLimits {
+  readonly id: string;
+  readonly endpoint?: Endpoint;
   /** The environment variable that should hold its key, and is not set. */
   readonly missing_key?: string;
 }
