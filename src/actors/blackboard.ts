@@ -12,6 +12,8 @@ import type { OrchestratorHandlers } from "./orchestrator.ts";
 export interface Snapshot {
   /** Absent when the entry does not exist. */
   readonly value?: Json;
+  /** For an entry that nobody has written, the output of the node of that name. */
+  readonly output?: Json;
   readonly version: number;
 }
 
@@ -80,9 +82,9 @@ export const Blackboard = defineActor({
     return {
       read({ node_id, entry, live }) {
         const sees = live ? () => true : ledger.sightOf(node_id);
-        const written = ledger.read(entry, sees);
-        const output = outputs.has(entry) && sees({ node_id: entry }) ? outputs.get(entry) : undefined;
-        return { value: written === undefined ? output : written, version: ledger.version(entry) };
+        const value = ledger.read(entry, sees);
+        const shown = value === undefined && outputs.has(entry) && sees({ node_id: entry });
+        return { value, output: shown ? outputs.get(entry) : undefined, version: ledger.version(entry) };
       },
       bodies: (refs) =>
         refs.map((ref) => (outputs.has(ref) ? outputs.get(ref) : ledger.read(ref, SEES_ALL)) ?? null),

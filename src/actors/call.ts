@@ -1,5 +1,5 @@
 import type { Change } from "../protocol/board.ts";
-import { TroupeError } from "../protocol/errors.ts";
+import { type Failure, TroupeError } from "../protocol/errors.ts";
 import type { Json } from "../protocol/json.ts";
 import type { MessageDraft } from "../protocol/message.ts";
 import type { ModelCall } from "../protocol/step.ts";
@@ -9,7 +9,8 @@ export type Call =
   | { readonly kind: "model"; readonly request: ModelCall }
   | { readonly kind: "tool"; readonly name: string; readonly args: Json }
   | { readonly kind: "read"; readonly entry: string; readonly live: boolean }
-  | { readonly kind: "lease" | "release"; readonly entry: string }
+  | { readonly kind: "lease"; readonly entry: string }
+  | { readonly kind: "release"; readonly entry: string; readonly error: Failure }
   | { readonly kind: "write"; readonly entry: string; readonly change: Change; readonly basedOn?: number }
   | { readonly kind: "send"; readonly draft: MessageDraft }
   | { readonly kind: "parse"; readonly value: Json }

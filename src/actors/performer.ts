@@ -82,6 +82,8 @@ export class Performer {
       case "lease":
         return this.#lease(task, key, call.entry);
       case "release":
+        // Run again, the recipe could be given another value, and its caller would take another path.
+        this.#journal(key, hashOfCall(call), call, { error: call.error }, true);
         return attempt.releaseLeases(key);
       case "write":
         return this.#write(task, position, call);
@@ -111,14 +113,17 @@ export class Performer {
       outcome = { error: toFailure(error) };
       timingShows = outcome.error.code === "board_conflict" || fieldOf(error, "orderDependent") === true;
     }
-    attempt.remember(key, hash, outcome);
-    if (journalOutput || "error" in outcome) {
-      attempt.record({
-        type: "step:result",
-        payload: { key, hash, kind: call.kind, ...outcome, order_dependent: timingShows || undefined },
-      });
-    }
+    if (journalOutput || "error" in outcome) this.#journal(key, hash, call, outcome, timingShows);
+    else attempt.remember(key, hash, outcome);
     return unwrap(outcome);
+  }
+
+  #journal(key: string, hash: string, { kind }: Call, outcome: Outcome, timingShows: boolean): void {
+    this.#attempt.remember(key, hash, outcome);
+    this.#attempt.record({
+      type: "step:result",
+      payload: { key, hash, kind, ...outcome, order_dependent: timingShows || undefined },
+    });
   }
 
   async #lease(task: Task, key: string, entry: string): Promise<unknown> {
@@ -184,6 +189,9 @@ export class Performer {
 
 /** An update is one call with two halves, and what it writes depends on what it was given. */
 function hashOfCall(call: Call): string {
-  const isUpdate = call.kind === "lease" || (call.kind === "write" && call.change.op === "update");
+  const isUpdate =
+    call.kind === "lease" ||
+    call.kind === "release" ||
+    (call.kind === "write" && call.change.op === "update");
   return hashOf(isUpdate ? ["update", call.entry] : call);
 }

@@ -2,7 +2,7 @@ import { enablePatches, type Patch, produceWithPatches } from "immer";
 import { toJson } from "../plans/json-value.ts";
 import { quote } from "../plans/wording.ts";
 import type { Change } from "../protocol/board.ts";
-import { TroupeError } from "../protocol/errors.ts";
+import { toFailure, TroupeError } from "../protocol/errors.ts";
 import type { Json } from "../protocol/json.ts";
 import type { Board } from "../protocol/step.ts";
 import type { Snapshot } from "./blackboard.ts";
@@ -20,7 +20,10 @@ export function boardOf(inTurn: <Result>(work: Sequence<Result>) => Promise<Resu
     inTurn<void>((perform) => perform({ kind: "write", entry, change: change() }));
   return {
     get: (entry, { live = false } = {}) =>
-      inTurn(async (perform) => own(entry, (await perform<Snapshot>({ kind: "read", entry, live })).value)),
+      inTurn(async (perform) => {
+        const { output, value = output } = await perform<Snapshot>({ kind: "read", entry, live });
+        return own(entry, value);
+      }),
     set: (entry, value) => write(entry, () => ({ op: "set", value: json(entry, value) })),
     increment: (entry, by = 1) => write(entry, () => ({ op: "increment", by: finite(by, "An increment") })),
     append: (entry, ...items) => write(entry, () => ({ op: "append", items: json(entry, items) as Json[] })),
@@ -52,7 +55,7 @@ export function boardOf(inTurn: <Result>(work: Sequence<Result>) => Promise<Resu
           const made = await recipe(current);
           value = json(entry, made === undefined ? current : made);
         } catch (error) {
-          await perform({ kind: "release", entry }, true);
+          await perform({ kind: "release", entry, error: toFailure(error, "tool_failed") }, true);
           throw error;
         }
         await perform({ kind: "write", entry, change: { op: "update", value } }, true);

@@ -1,6 +1,6 @@
 import { applyPatches, enablePatches, freeze, type Patch } from "immer";
 import type { Change, Write } from "../protocol/board.ts";
-import { TroupeError } from "../protocol/errors.ts";
+import { messageOf, TroupeError } from "../protocol/errors.ts";
 import type { Json } from "../protocol/json.ts";
 import { type Graph, Lineage } from "./graph.ts";
 import { isJsonArray, isJsonObject } from "./json-value.ts";
@@ -50,11 +50,7 @@ export class Ledger {
   read(entry: string, sees: Sight): Json | undefined {
     const writes = this.#entries.get(entry)?.writes ?? [];
     const base = writes.findLastIndex((write, version) => replacesAll(write.change) && sees(write, version));
-    const later = writes.slice(base + 1).filter((write, at) => sees(write, base + 1 + at));
-    later.sort(
-      (a, b) =>
-        this.#rank(a.node_id) - this.#rank(b.node_id) || a.attempt - b.attempt || compare(a.order, b.order),
-    );
+    const later = this.#inPlanOrder(writes.slice(base + 1).filter((write, at) => sees(write, base + 1 + at)));
     return fold([...writes.slice(Math.max(base, 0), base + 1), ...later].map(({ change }) => change));
   }
 
@@ -66,8 +62,7 @@ export class Ledger {
 
   /** Throws if a write cannot be merged. Otherwise says whether its effect depends on its timing. */
   judge(write: Write, sees: Sight): { orderDependent: boolean } {
-    const history = this.#entries.get(write.entry);
-    if (!history) return { orderDependent: false };
+    const history = this.#entries.get(write.entry) ?? new History();
     const { change } = write;
     const shape = shapeFor(change);
     let orderDependent = false;
@@ -79,6 +74,7 @@ export class Ledger {
       else if (!areDisjoint(change, other.change)) throw conflict(write, other);
     }
     if (shape && shape !== history.shape) this.#checkShape(write, shape);
+    if (change.op === "patch") this.#checkPatches(write, change.patches);
     return { orderDependent };
   }
 
@@ -89,6 +85,37 @@ export class Ledger {
     if (replacesAll(write.change)) history.rigid = [];
     if (!history.shape) history.rigid.push(history.writes.length);
     history.writes.push(write);
+  }
+
+  /** A patch rests on all that its node had written by then, in any scope, so within a node nothing passes one. */
+  #inPlanOrder(writes: readonly Write[]): Write[] {
+    let era = 0;
+    return writes
+      .map((write) => ({
+        write,
+        rank: this.#rank(write.node_id),
+        era: write.change.op === "patch" ? (era += 2) - 1 : era,
+      }))
+      .sort(
+        (a, b) =>
+          a.rank - b.rank ||
+          a.era - b.era ||
+          a.write.attempt - b.write.attempt ||
+          compare(a.write.order, b.write.order),
+      )
+      .map(({ write }) => write);
+  }
+
+  /** One patch that cannot be applied would make the entry, and so the run's result, unreadable for good. */
+  #checkPatches({ entry }: Write, patches: readonly Patch[]): void {
+    try {
+      patched(this.read(entry, SEES_ALL), patches);
+    } catch (error) {
+      throw new TroupeError(
+        "board_conflict",
+        `Cannot edit the entry ${quote(entry)}: ${messageOf(error)}. Use update on it.`,
+      );
+    }
   }
 
   #checkShape({ entry, change }: Write, shape: Shape): void {
@@ -160,10 +187,14 @@ function fold(changes: readonly Change[]): Json | undefined {
     }
     list = undefined;
     if (change.op === "increment") value = (typeof value === "number" ? value : 0) + change.by;
-    else if (change.op === "patch") value = applyPatches((value ?? {}) as object, change.patches) as Json;
+    else if (change.op === "patch") value = patched(value, change.patches);
     else value = change.value;
   }
   return freeze(value, true);
+}
+
+function patched(value: Json | undefined, patches: readonly Patch[]): Json {
+  return applyPatches((value ?? {}) as object, patches) as Json;
 }
 
 class List {
