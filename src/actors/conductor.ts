@@ -57,7 +57,8 @@ export class Conductor implements OrchestratorHandlers {
   begin(resumed: boolean): void {
     const { opening, supervisor, run_id } = this.#commission;
     const state = this.#state;
-    const asked = opening.kind === "resume";
+    // If the run has been resumed since, this is a repeat, and must not answer for calls that its asker never saw.
+    const asked = opening.kind === "resume" && state.resumedAt <= opening.seq;
     const over =
       state.ended === "succeeded" || state.ended === "cancelled" || (state.ended !== undefined && !asked);
     if (resumed && !over)

@@ -46,7 +46,8 @@ export interface Answer {
 /** How a run comes to this orchestrator. A `recover` follows one that died, perhaps before it had stored anything. */
 export type Opening =
   | { readonly kind: "start" | "recover"; readonly input: Json; readonly trace_id: string }
-  | { readonly kind: "resume"; readonly force: boolean; readonly answer?: Answer };
+  /** `seq` is the latest event that its asker saw. */
+  | { readonly kind: "resume"; readonly seq: number; readonly force: boolean; readonly answer?: Answer };
 
 export interface Commission {
   readonly run_id: string;

@@ -4,6 +4,7 @@ import { defineSupervisor } from "../actors/supervisor.ts";
 import type { Closures } from "../actors/toolbox.ts";
 import { PATIENTLY } from "../actors/wiring.ts";
 import { parseInput } from "../plans/problems.ts";
+import { InputError } from "../protocol/errors.ts";
 import type { ModelAdapter } from "../protocol/model.ts";
 import { messageDraftSchema } from "../protocol/schemas.ts";
 import type { Pattern } from "../protocol/tool.ts";
@@ -26,6 +27,10 @@ export function createEngine(options: EngineOptions = {}): Promise<Engine> {
 /** `source` names the options in errors. */
 export async function openEngine(options: EngineOptions, source: string): Promise<Engine> {
   const registry = new Registry(options, source);
+  if (options.system?.simulated === false && (options.threads ?? options.watchdogMs) !== undefined)
+    throw new InputError(source, [
+      '"threads" and "watchdogMs" belong to the "system". Give them to createSystem.',
+    ]);
   const { store = DEFAULT_STORE, threads = defaultThreads(), watchdogMs } = options;
   const path = store === "memory" || options.system?.simulated ? undefined : resolve(store);
   const hasModules = [...registry.functions.values()].some(({ module }) => module !== undefined);

@@ -1,12 +1,8 @@
-import type { Answer, Opening, Stop } from "../actors/orchestrator.ts";
+import type { Opening, Stop } from "../actors/orchestrator.ts";
 import type { SupervisorHandlers } from "../actors/supervisor.ts";
 import { deltasOf } from "../actors/wiring.ts";
 import { toJson } from "../plans/json-value.ts";
 import { Memo } from "../plans/memo.ts";
-import { suggest } from "../plans/nearest.ts";
-import { doubtsOf, isSettled } from "../plans/result.ts";
-import type { RunState } from "../plans/state.ts";
-import { quote, quoteAll } from "../plans/wording.ts";
 import { InputError, messageOf, TroupeError } from "../protocol/errors.ts";
 import type { RunEvent } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
@@ -18,12 +14,12 @@ import type { ActorRef } from "../runtime/actor.ts";
 import { onAbort } from "../runtime/scope.ts";
 import type { System } from "../runtime/system.ts";
 import type { AnswerOptions, Engine, ResumeOptions, Run, RunOptions, StartOptions } from "./api.ts";
+import { checkOptions } from "./call-options.ts";
 import type { EventOptions, History } from "./history.ts";
 import type { LiveRuns } from "./live-runs.ts";
-import { prepare, type Prepared, requireKeys } from "./prepare.ts";
+import { prepare, type Prepared, prepareStored, requireKeys } from "./prepare.ts";
 import type { Registry } from "./registry.ts";
-
-const START_OPTIONS = ["input", "source", "signal", "onDelta"];
+import { requireDoubt, requireResumable } from "./resume.ts";
 
 export interface Parts {
   readonly system: System;
@@ -48,12 +44,8 @@ export class HostEngine implements Engine {
   }
 
   async start<Outputs>(plan: PlanInput<Outputs>, options: StartOptions = {}): Promise<Run<Outputs>> {
+    checkOptions("start", options);
     const { source = "the plan" } = options;
-    const unknown = Object.keys(options).find((name) => !START_OPTIONS.includes(name));
-    if (unknown)
-      throw new InputError("start", [
-        `there is no option ${quote(unknown)}. ${suggest(unknown, START_OPTIONS)}`,
-      ]);
     const input = readInput(options.input);
     const prepared = await this.#prepare(plan, source);
     requireKeys(prepared, source);
@@ -65,24 +57,26 @@ export class HostEngine implements Engine {
     return (await this.start(plan, options)).result;
   }
 
-  async check(plan: unknown, { source = "the plan" }: Pick<StartOptions, "source"> = {}): Promise<Plan> {
-    return (await prepare(plan, this.#parts.registry, source)).plan;
+  async check(plan: unknown, options: Pick<StartOptions, "source"> = {}): Promise<Plan> {
+    checkOptions("check", options);
+    return (await prepare(plan, this.#parts.registry, options.source ?? "the plan")).plan;
   }
 
   resume(runId: string, options: ResumeOptions = {}): Promise<Run> {
-    return this.#resume(runId, options, undefined);
+    return this.#resume("resume", runId, options);
   }
 
   approve(runId: string, options: AnswerOptions = {}): Promise<Run> {
-    return this.#resume(runId, options, { approved: true, id: options.call });
+    return this.#resume("approve", runId, options);
   }
 
   reject(runId: string, options: AnswerOptions = {}): Promise<Run> {
-    return this.#resume(runId, options, { approved: false, id: options.call });
+    return this.#resume("reject", runId, options);
   }
 
-  async runs({ prefix = "", limit = Infinity } = {}): Promise<RunSummary[]> {
-    return this.#open().history.list(prefix, limit);
+  async runs(options: { readonly prefix?: string; readonly limit?: number } = {}): Promise<RunSummary[]> {
+    checkOptions("runs", options);
+    return this.#open().history.list(options.prefix ?? "", options.limit ?? Infinity);
   }
 
   async show(runId: string): Promise<RunResult> {
@@ -90,6 +84,7 @@ export class HostEngine implements Engine {
   }
 
   events(runId: string, options: EventOptions = {}): AsyncGenerator<RunEvent, void> {
+    checkOptions("events", options);
     const { history, live } = this.#open();
     return history.events(runId, options, () => live.throwIfLost(runId));
   }
@@ -123,28 +118,22 @@ export class HostEngine implements Engine {
     return text === undefined ? make() : this.#prepared.get(source + text, make);
   }
 
-  async #resume(runId: string, options: ResumeOptions, answer: Answer | undefined): Promise<Run> {
+  async #resume(
+    method: "resume" | "approve" | "reject",
+    runId: string,
+    options: AnswerOptions,
+  ): Promise<Run> {
+    checkOptions(method, options);
+    const answer = method === "resume" ? undefined : { approved: method === "approve", id: options.call };
     const source = `run ${runId}`;
     const { state } = await this.#open().history.state(runId);
     if (answer) requireDoubt(state, answer, source);
-    const prepared = await this.#prepare(state.start.plan, source);
-    const parsers = options.plan ? (await this.#prepare(options.plan, source)).parsers : prepared.parsers;
-    if (state.ended !== "succeeded" && state.ended !== "cancelled") {
-      requireKeys(prepared, source);
-      const unparsed = state.start.parsed_nodes.filter(
-        (id) => !parsers.has(id) && !(isSettled(state.node(id).status) && !state.node(id).blockedBy),
-      );
-      if (unparsed.length > 0)
-        throw new InputError(source, [
-          `the zod schemas of ${quoteAll(unparsed)} hold code, which the journal cannot. Resume it with the "plan" option.`,
-        ]);
-    }
-    return this.#launch(
-      runId,
-      { ...prepared, parsers },
-      { kind: "resume", force: options.force ?? false, answer },
-      options,
-    );
+    const prepared = options.plan
+      ? await this.#prepare(options.plan, source)
+      : prepareStored(state.start.plan, this.#parts.registry, source);
+    requireResumable(state, prepared, source);
+    const opening = { kind: "resume", seq: state.seq, force: options.force ?? false, answer } as const;
+    return this.#launch(runId, prepared, opening, options);
   }
 
   async #launch<Outputs>(
@@ -156,9 +145,14 @@ export class HostEngine implements Engine {
     const { system, supervisor, live } = this.#open();
     signal?.throwIfAborted();
     const run = live.add(run_id, parsers);
-    system.tell(supervisor, "launch", { run_id, brief, opening, streams: onDelta !== undefined });
     if (onDelta) run.ties.push(system.subscribe(deltasOf(run_id), onDelta));
     if (signal) run.ties.push(onAbort(signal, () => this.#stop(run_id, "cancelled")));
+    try {
+      system.tell(supervisor, "launch", { run_id, brief, opening, streams: onDelta !== undefined });
+    } catch (error) {
+      // A borrowed system may have been closed under the engine.
+      live.lost(run_id, error);
+    }
     await run.started.promise;
 
     const result = run.result.promise as Promise<RunResult<Outputs>>;
@@ -203,11 +197,4 @@ function asPlainText(plan: unknown): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function requireDoubt(state: RunState, { id }: Answer, source: string): void {
-  const ids = doubtsOf(state).map((doubt) => doubt.id);
-  if (ids.length === 0) throw new InputError(source, ["no call is in doubt. Resume it to carry on."]);
-  if (id !== undefined && !ids.includes(id))
-    throw new InputError(source, [`the call ${quote(id)} is not in doubt. ${suggest(id, ids)}`]);
 }

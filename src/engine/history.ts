@@ -77,6 +77,9 @@ async function persist<Result>(read: () => Promise<Result>): Promise<Result> {
     try {
       return await read();
     } catch (error) {
+      const code = fieldOf(error, "code");
+      if (code === "actor_stopped" || code === "system_closed")
+        throw new TroupeError("engine_closed", "The engine is closed.");
       if (fieldOf(error, "blame") !== "other") throw error;
     }
   }

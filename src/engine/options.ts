@@ -53,6 +53,11 @@ const modelConfig = z.strictObject({
   id: z.string().min(1),
   base_url: z
     .url({ protocol: /^https?$/, error: 'must be a URL such as "http://localhost:8080/v1"' })
+    // Fetch refuses such a URL, in an error that would put the password in the journal.
+    .refine(
+      (url) => !/^[^/]*\/\/[^/?#]*@/.test(url),
+      'must not hold a user or password. Use "api_key" or "headers"',
+    )
     .optional(),
   api_key: z.string().optional(),
   api_key_env: z.string().min(1).optional(),
@@ -82,7 +87,10 @@ export const optionsSchema = z.strictObject({
   store: z
     .string()
     .min(1)
-    .refine((store) => !store.includes("://"), 'must be the path of a SQLite file, or "memory"')
+    .refine(
+      (store) => !store.includes("://") && store !== ":memory:",
+      'must be the path of a SQLite file, or "memory"',
+    )
     .optional(),
   model: model.optional(),
   models: z.record(z.string(), model).optional(),

@@ -1,7 +1,7 @@
 import type { ZodType } from "zod";
 import type { Brief } from "../actors/brief.ts";
 import { actorOf, cast, type Casting } from "../plans/casting.ts";
-import { checkPlan } from "../plans/check.ts";
+import { type CheckedPlan, checkPlan, checkStoredPlan } from "../plans/check.ts";
 import { toJson } from "../plans/json-value.ts";
 import { parseWith } from "../plans/parse-with.ts";
 import { Problems } from "../plans/problems.ts";
@@ -24,44 +24,45 @@ export interface Prepared {
 
 /** Finds all that can be found wrong before a model is called, and fixes what the plan's names stand for. */
 export async function prepare(given: unknown, registry: Registry, source: string): Promise<Prepared> {
-  const { roles, table, listings } = registry;
-  const checked = checkPlan(given, registry.names, source);
+  const { plan, parsers } = checkPlan(given, registry.names, source);
   const problems = new Problems(source);
   const nodes: PlanNode[] = [];
+  for (const node of plan.nodes) {
+    const input = "agent_role" in node ? undefined : registry.functions.get(actorOf(node))?.input;
+    if (input) await checkArgs(node, input, problems);
+    const parser = parsers.get(node.node_id);
+    nodes.push(parser ? await withParsedDefault(node, parser, problems) : node);
+  }
+  problems.throwIfAny();
+  return bind({ plan: { ...plan, nodes }, parsers }, registry);
+}
+
+/** A stored plan is not checked again: its defaults have been transformed, and its schemas no longer look like zod's. */
+export function prepareStored(plan: Plan, registry: Registry, source: string): Prepared {
+  checkStoredPlan(plan, registry.names, source);
+  return bind({ plan, parsers: new Map() }, registry);
+}
+
+function bind({ plan, parsers }: CheckedPlan, { roles, table, listings }: Registry): Prepared {
   const used = new Map<string, Role>();
   const missingKeys = new Map<string, string>();
-  for (const node of checked.plan.nodes) {
-    const [parser, input] = [
-      checked.parsers.get(node.node_id),
-      "agent_role" in node ? undefined : registry.functions.get(actorOf(node))?.input,
-    ];
-    if (input) await checkArgs(node, input, problems);
-    nodes.push(parser ? await withParsedDefault(node, parser, problems) : node);
+  for (const node of plan.nodes) {
     for (const { role, model } of castingsOf(node, roles)) {
       used.set(role.name, role);
       const variable = table.models[model]?.missing_key;
-      if (variable && !missingKeys.has(variable)) {
-        missingKeys.set(
-          variable,
-          `node ${quote(node.node_id)} uses the model ${quote(model)}, whose key is missing. Set ${variable}, or name another server with a base URL and a model.`,
-        );
-      }
+      if (!variable || missingKeys.has(variable)) continue;
+      missingKeys.set(
+        variable,
+        `node ${quote(node.node_id)} uses the model ${quote(model)}, whose key is missing. Set ${variable}, or name another server with a base URL and a model.`,
+      );
     }
   }
-  problems.throwIfAny();
-
-  const plan = { ...checked.plan, nodes };
   const brief: Brief = {
     plan,
     catalog: { roles: Object.fromEntries(used), models: table.models, tools: listings },
-    parsedNodes: [...checked.parsers.keys()],
+    parsedNodes: [...parsers.keys()],
   };
-  return {
-    plan,
-    brief: JSON.stringify(brief),
-    parsers: checked.parsers,
-    missingKeys: [...missingKeys.values()],
-  };
+  return { plan, brief: JSON.stringify(brief), parsers, missingKeys: [...missingKeys.values()] };
 }
 
 export function requireKeys({ missingKeys }: Prepared, source: string): void {

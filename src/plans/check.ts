@@ -42,6 +42,13 @@ export function checkPlan(value: unknown, known: KnownNames, source: string): Ch
   return { plan: { ...heading!, nodes }, parsers };
 }
 
+/** For a plan from the journal. It was sound when it began, but what it names may be gone. */
+export function checkStoredPlan({ nodes }: Plan, known: KnownNames, source: string): void {
+  const problems = new Problems(source);
+  for (const node of nodes) checkNames(node, `node ${quote(node.node_id)}`, known, problems);
+  problems.throwIfAny();
+}
+
 function checkNames(node: PlanNode, owner: string, known: KnownNames, problems: Problems): void {
   const need = (kind: "role" | "model" | "tool" | "pattern", name: string | undefined, where = "") => {
     const names = known[`${kind}s`];

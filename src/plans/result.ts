@@ -21,13 +21,14 @@ export function callId(nodeId: string, attempt: number, key: string): string {
   return `${nodeId}/${attempt}/${key}`;
 }
 
-/** The calls that wait for an answer, each with its `key` within its attempt. */
+/** The calls of a stopped run that wait for an answer, each with its `key` within its attempt. */
 export function doubtsOf({ nodes, graph }: RunState): (Doubt & { readonly key: string })[] {
   return graph.nodes.flatMap(({ node_id }, index) => {
-    const { inDoubt = [], calls, attempt } = nodes[index] as NodeState;
-    return inDoubt.flatMap((key) => {
-      const use = calls?.get(key)?.use;
-      return use ? [{ id: callId(node_id, attempt, key), node_id, tool: use.tool, args: use.args, key }] : [];
+    const { inDoubt = [], calls = [], attempt } = nodes[index] as NodeState;
+    return [...calls].flatMap(([key, { use, outcome, approved }]) => {
+      const open = use && !outcome && approved === undefined;
+      if (!open || (use.effect !== "once" && !inDoubt.includes(key))) return [];
+      return { id: callId(node_id, attempt, key), node_id, tool: use.tool, args: use.args, key };
     });
   });
 }

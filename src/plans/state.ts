@@ -60,6 +60,8 @@ export class RunState {
   seq = 1;
   /** How the latest `run:finished` left it, until it is resumed. */
   ended: Exclude<RunStatus, "running"> | undefined = undefined;
+  /** The `seq` of the latest resume that a user asked for. */
+  resumedAt = 0;
   orderDependent = false;
   /** Nodes whose dependencies have all settled since the orchestrator last emptied this. */
   ready: number[] = [];
@@ -211,7 +213,7 @@ export class RunState {
   #leaveAttempt(node: NodeState, status: NodeStatus): void {
     node.status = status;
     node.seq = this.seq;
-    node.calls = undefined;
+    node.calls = node.inDoubt = undefined;
     node.clockMs = 0;
   }
 
@@ -238,6 +240,7 @@ export class RunState {
   #reopen(retryFailed: boolean): void {
     this.ended = undefined;
     if (!retryFailed) return;
+    this.resumedAt = this.seq;
     this.nodes.forEach((node, index) => {
       if (node.blockedBy !== undefined) {
         Object.assign(node, {

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { TroupeError } from "../protocol/errors.ts";
 import type { Entry, EventType } from "../protocol/event.ts";
 import type { Chunk } from "../protocol/store.ts";
 
@@ -77,8 +78,23 @@ export class Encoder {
 /** Turns a run's chunks, given in order from the first, back into events. */
 export class Decoder {
   readonly #texts: string[] = [];
+  #nextSeq = 1;
 
-  decode({ events, texts }: Chunk): Entry[] {
+  /** A run with a hole in it would be resumed as if its lost calls had never been made, so it is refused. */
+  decode(chunk: Chunk): Entry[] {
+    try {
+      if (chunk.seq !== this.#nextSeq) throw new Error("events are missing");
+      const entries = this.#entriesOf(chunk);
+      this.#nextSeq += entries.length;
+      return entries;
+    } catch (cause) {
+      throw new TroupeError("store_failed", `The run's journal is damaged at event ${this.#nextSeq}.`, {
+        cause,
+      });
+    }
+  }
+
+  #entriesOf({ events, texts }: Chunk): Entry[] {
     for (const text of texts) this.#texts.push(text);
     return (JSON.parse(events) as Row[]).map(([type, timestamp, parent, node_id, attempt, payload]) => {
       for (const name in payload) {
