@@ -114,10 +114,12 @@ function supervise(
   function replace(run: Tracked, exit: Exit): void {
     const { run_id, opening } = run.launch;
     const error = "error" in exit ? exit.error : undefined;
+    const code = fieldOf(error, "code");
     const innocent =
-      exit.reason === "lost" ||
-      (fieldOf(error, "code") === "thread_died" && fieldOf(error, "blame") === "other");
-    if (FINAL.includes(fieldOf(error, "code")) || (!innocent && ++run.crashes > MOST_CRASHES)) {
+      exit.reason === "lost" || (code === "thread_died" && fieldOf(error, "blame") === "other");
+    // A dead orchestrator's first append can overtake its successor's. Nobody else knows of the run yet.
+    const overtaken = code === "run_taken" && opening.kind === "recover" && !run.started;
+    if ((FINAL.includes(code) && !overtaken) || (!innocent && ++run.crashes > MOST_CRASHES)) {
       runs.delete(run_id);
       return audience.lost(run_id, error);
     }

@@ -27,6 +27,9 @@ export interface ModelCall {
   readonly injections?: readonly Injection[];
 }
 
+/** An entry may not exist yet. With no type named, `never` lets a recipe's default supply one, as in `(n = 0) => n + 1`. */
+type Current<Value> = [Value] extends [never] ? never : Value | undefined;
+
 /** State that the nodes of a run share. A node may write its own keys, and those in its `writes`. */
 export interface Board {
   /** What this node and its ancestors made of an entry, or an ancestor's output. `live` sees everyone's writes. */
@@ -41,7 +44,7 @@ export interface Board {
   /** Takes the entry in turn with other writers, and replaces it with what `recipe` makes of the latest value. */
   update<Value = never, Next = Value>(
     key: string,
-    recipe: (current: Value) => Next | Promise<Next>,
+    recipe: (current: Current<Value>) => Next | Promise<Next>,
   ): Promise<Next>;
   increment(key: string, by?: number): Promise<void>;
   append(key: string, ...items: unknown[]): Promise<void>;

@@ -7,6 +7,9 @@ import type { Append, Chunk, Store, StoredRun } from "../protocol/store.ts";
 const FORMAT = 1;
 /** "Trpe": tells our files from other programs' databases. */
 const APPLICATION_ID = 0x54727065;
+const SQLITE_BUSY = 5;
+const LOCK_WAIT_MS = 5000;
+const RETRY_MS = 5;
 
 // Users' text is stored as JSON, since the driver would cut it at a NUL.
 const SCHEMA = `
@@ -60,7 +63,7 @@ export class SqliteStore implements Store {
     this.#path = path;
     this.#db = this.#guarded(() => {
       mkdirSync(dirname(path), { recursive: true });
-      return new DatabaseSync(path, { timeout: 5000 });
+      return new DatabaseSync(path, { timeout: LOCK_WAIT_MS });
     });
     try {
       this.#guarded(() => this.#prepareFile());
@@ -125,8 +128,20 @@ export class SqliteStore implements Store {
   #prepareFile(): void {
     // Looked at before anything is written, so that a wrong path harms nothing.
     const isNew = this.#transaction("DEFERRED", () => this.#isNew());
-    this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;");
+    this.#enterWalMode();
     if (isNew) this.#transaction("IMMEDIATE", () => this.#isNew() && this.#db.exec(SCHEMA));
+  }
+
+  /** SQLite does not wait for this lock, so of two processes that open a new file together one must try again. */
+  #enterWalMode(): void {
+    for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
+      try {
+        return this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;");
+      } catch (error) {
+        if (fieldOf(error, "errcode") !== SQLITE_BUSY || waitedMs >= LOCK_WAIT_MS) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+      }
+    }
   }
 
   /** Throws for a file that this release must not touch. */

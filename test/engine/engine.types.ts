@@ -1,3 +1,4 @@
+/* oxlint-disable typescript/no-useless-default-assignment -- the default is what types a recipe */
 import { expectTypeOf } from "vitest";
 import { z } from "zod";
 import { createEngine, definePattern, definePlan, defineTool, type Json } from "../../src/index.ts";
@@ -20,6 +21,8 @@ const greet = defineTool({
       string[]
     >();
     expectTypeOf(await step.board.get<number>("total")).toEqualTypeOf<number | undefined>();
+    // @ts-expect-error: the entry may not exist yet
+    await step.board.update<number>("total", (n) => n + 1);
     // @ts-expect-error: no such type of message
     await step.send({ type: "gossip", payload: null });
   },
@@ -51,7 +54,7 @@ expectTypeOf(nodes.review.output).toEqualTypeOf<{ approved: boolean } | null>();
 expectTypeOf(nodes.count.output).toEqualTypeOf<Json>();
 expectTypeOf((await (await engine.start(plan)).result).nodes).toEqualTypeOf<typeof nodes>();
 // @ts-expect-error: no such node
-void nodes.reveiw;
+expectTypeOf(nodes.reveiw);
 
 // A plain object is a plan too.
 const plain = await engine.run({

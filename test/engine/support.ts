@@ -70,7 +70,7 @@ export function outcomeOf(plan, { input, ...options } = {}) {
 export function outcomeOfCode(nodes, { patterns = [], ...options } = {}) {
   const entries = Object.entries(nodes).map(([id, node]) => [id, node.code ? node : { code: node }]);
   const plan = planOf(
-    ...entries.map(([id, { code: _, ...fields }]) => ({ node_id: id, pattern: id, ...fields })),
+    ...entries.map(([id, fields]) => ({ ...fields, code: undefined, node_id: id, pattern: id })),
   );
   const own = entries.map(([name, { code }]) => ({ name, run: (_, step) => code(step) }));
   return outcomeOf(plan, { ...options, patterns: [...patterns, ...own] });
