@@ -1,4 +1,4 @@
-import { enablePatches, type Patch, produceWithPatches } from "immer";
+import { enablePatches, Immer, type Patch } from "immer";
 import { toJson } from "../plans/json-value.ts";
 import { quote } from "../plans/wording.ts";
 import type { Change } from "../protocol/board.ts";
@@ -9,6 +9,8 @@ import type { Snapshot } from "./blackboard.ts";
 import { finite, type Sequence } from "./call.ts";
 
 enablePatches();
+/** What a recipe puts into a draft is still its caller's, and must not be frozen. */
+const immer = new Immer({ autoFreeze: false });
 
 /** `step.board`. Recipes run here, beside their caller, and only data goes to the blackboard. */
 export function boardOf(inTurn: <Result>(work: Sequence<Result>) => Promise<Result>): Board {
@@ -37,7 +39,7 @@ export function boardOf(inTurn: <Result>(work: Sequence<Result>) => Promise<Resu
             "bad_argument",
             `The entry ${quote(entry)} is not an object, so use set or update on it.`,
           );
-        const [, patches] = produceWithPatches(base as object, (draft) => void recipe(draft as never));
+        const patches = await patchesOf(base, recipe as (draft: object) => unknown);
         const change: Change = {
           op: "patch",
           patches: json(entry, patches.map(withoutUndefined)) as unknown as Patch[],
@@ -62,6 +64,14 @@ export function boardOf(inTurn: <Result>(work: Sequence<Result>) => Promise<Resu
         return value as never;
       }),
   };
+}
+
+async function patchesOf(base: object, recipe: (draft: object) => unknown): Promise<Patch[]> {
+  const draft = immer.createDraft(base);
+  await recipe(draft);
+  let patches: Patch[] = [];
+  immer.finishDraft(draft, (made) => (patches = made));
+  return patches;
 }
 
 /** In JSON, a field that is set to undefined is gone. */

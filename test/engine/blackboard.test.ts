@@ -87,6 +87,14 @@ describe("edits", () => {
     expect(board).toEqual({ a: { inner: { n: 2 } } });
   });
 
+  test("may be async, and leave the caller's own objects unfrozen", async () => {
+    const own = { n: 1 };
+    const { board } = await outcomeOfCode({
+      a: ({ board }) => board.edit("a", async (draft) => (await Promise.resolve(), (draft.own = own))),
+    });
+    expect([board, Object.isFrozen(own)]).toEqual([{ a: { own } }, false]);
+  });
+
   test("start from nothing for an entry that only shares its name with a node", async () => {
     const { board } = await outcomeOfCode({
       x: () => ({ inner: { n: 1 } }),

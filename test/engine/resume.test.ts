@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { agent, call, each, forever, killPool, planOf, simulated, toolOf } from "./support.ts";
 
 const resultOf = async (starting) => (await starting).result;
@@ -135,6 +136,27 @@ describe("a call that was cut short", () => {
       await system.sleep(1000);
       expect((await run.pause()).in_doubt.map(({ tool }) => tool)).toEqual(["order", "pay"]);
       expect((await resultOf(engine.approve(run.run_id))).nodes.a.output).toBe("paid");
+    });
+  });
+
+  test("is not covered by a slow repeat of an earlier approval", () => {
+    let calls = 0;
+    let delay;
+    // Checking this schema's default holds an approval up, after it has read the run.
+    const output_schema = z.string().refine(async () => (await delay, true));
+    const node = call("a", "pay", { output_schema, fallback_strategy: { default: "" } });
+    const tools = [toolOf("pay", () => (calls++, forever()), { effect: "once" })];
+    return simulated({ tools }, async (world) => {
+      const { engine, system } = world;
+      const { run_id } = await crashed(world, node);
+      delay = system.sleep(5000);
+      const repeat = engine.approve(run_id, { plan: planOf(node) });
+      await system.sleep(1);
+      delay = undefined;
+      const run = await engine.approve(run_id, { plan: planOf(node) });
+      await system.sleep(1000);
+      await run.pause();
+      expect([(await resultOf(repeat)).status, calls]).toEqual(["paused", 2]);
     });
   });
 
