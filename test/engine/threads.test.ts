@@ -112,6 +112,7 @@ test.each(["orchestrator", "agent", "journal"])(
       agent: threads.find((thread) => thread !== orchestrator),
       journal: engine.system.reservedThreads[0],
     };
+    // Every agent is held, so the journal is idle. Ending its thread within a call to SQLite would abort the process.
     engine.system.killThread(victims[victim]);
     open();
     const { status, nodes, usage } = await run.result;
