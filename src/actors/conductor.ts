@@ -19,6 +19,7 @@ import { Blackboard, type BlackboardHandlers } from "./blackboard.ts";
 import type { Catalog } from "./brief.ts";
 import type { Answer, Commission, OrchestratorHandlers, Report, Stop, Verdict } from "./orchestrator.ts";
 import type { RunLog } from "./run-log.ts";
+import { MOST_CRASHES } from "./wiring.ts";
 
 /** With this many agents at work, further ones that talk to models are spread over the pool. */
 const WIDE = 16;
@@ -37,6 +38,7 @@ export class Conductor implements OrchestratorHandlers {
   #board: ActorRef<BlackboardHandlers> | undefined;
   #stop: Stop | undefined;
   #finished = false;
+  #crashes: Map<number, number> | undefined;
 
   constructor(ctx: Context<OrchestratorHandlers>, commission: Commission, catalog: Catalog, log: RunLog) {
     const { services, streams, stop } = commission;
@@ -219,12 +221,19 @@ export class Conductor implements OrchestratorHandlers {
     return { agent: role.name, thread, model, message: taskMessage(node, attempt, this.#ctx.now()) };
   }
 
-  /** An agent ended without a verdict. Unless that was its own fault, the same attempt goes on. */
+  /** An agent ended without a verdict. The same attempt goes on, unless its agents keep failing. */
   #lose(index: number, exit: Exit): void {
     this.#release(index);
-    if (exit.reason === "failed") this.#fail(index, toFailure(exit.error));
+    if (exit.reason === "failed" && this.#countCrash(index) > MOST_CRASHES)
+      this.#fail(index, toFailure(exit.error));
     else this.#state.ready.push(index);
     this.#advance();
+  }
+
+  #countCrash(index: number): number {
+    const count = ((this.#crashes ??= new Map<number, number>()).get(index) ?? 0) + 1;
+    this.#crashes.set(index, count);
+    return count;
   }
 
   #complete(index: number, output: Json): void {

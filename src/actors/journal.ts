@@ -77,7 +77,7 @@ export function serveJournal(ctx: Context, owner: string, open: () => Store): Jo
   return {
     open: () => ctx.later(async () => void store()),
     append(append) {
-      if (group.length === 0) ctx.after(0, commit);
+      if (group.length === 0) ctx.after(opened?.lagMs?.() ?? 0, commit);
       const durable = new Promise<void>((resolve, reject) =>
         group.push({ append: { ...append, owner }, resolve, reject }),
       );

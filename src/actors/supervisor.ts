@@ -1,5 +1,6 @@
 import { fieldOf, TroupeError } from "../protocol/errors.ts";
 import type { RunResult } from "../protocol/result.ts";
+import type { Store } from "../protocol/store.ts";
 import {
   type ActorDefinition,
   type ActorRef,
@@ -9,15 +10,12 @@ import {
   type Exit,
   type SpawnOptions,
 } from "../runtime/actor.ts";
-import { MemoryStore } from "../stores/memory.ts";
 import { Gateway } from "./gateway.ts";
 import { type JournalHandlers, serveJournal, SqliteJournal } from "./journal.ts";
 import { type Commission, Orchestrator, type OrchestratorHandlers, type Stop } from "./orchestrator.ts";
 import { type Closures, serveClosures, Workshop } from "./toolbox.ts";
-import type { Services } from "./wiring.ts";
+import { MOST_CRASHES, type Services } from "./wiring.ts";
 
-/** An orchestrator that fails by its own fault more often than this is given up. Each run has its own allowance. */
-const MOST_CRASHES = 3;
 /** Failures that a new orchestrator would only meet again. */
 const FINAL: readonly unknown[] = ["store_failed", "run_taken", "run_busy"];
 const ON_POOL: SpawnOptions = { placement: "pool", restart: "temporary" };
@@ -41,8 +39,8 @@ export interface Audience {
 }
 
 export interface Setting {
-  /** A SQLite file, or nothing for memory. */
-  readonly path: string | undefined;
+  /** The path of a SQLite file, or a store that lives on the host. */
+  readonly store: string | Store;
   readonly owner: string;
   readonly journalPlacement: SpawnOptions["placement"];
   readonly workshopThreads: readonly number[];
@@ -72,19 +70,16 @@ export function defineSupervisor(setting: Setting): ActorDefinition<SupervisorHa
 
 function spawnServices(
   ctx: Context,
-  { path, owner, journalPlacement, workshopThreads, closures }: Setting,
+  { store, owner, journalPlacement, workshopThreads, closures }: Setting,
 ): Services {
-  const memory = new MemoryStore();
-  const MemoryJournal = defineActor({
-    name: "journal",
-    setup: (own): JournalHandlers => serveJournal(own, owner, () => memory),
-  });
+  const journalOver = (open: Store) =>
+    defineActor({ name: "journal", setup: (own): JournalHandlers => serveJournal(own, owner, () => open) });
   const Toolbox = defineActor({ name: "toolbox", setup: (own) => serveClosures(own, closures) });
   return {
     journal:
-      path === undefined
-        ? ctx.spawn(MemoryJournal)
-        : ctx.spawn(SqliteJournal, { path, owner }, { placement: journalPlacement }),
+      typeof store === "string"
+        ? ctx.spawn(SqliteJournal, { path: store, owner }, { placement: journalPlacement })
+        : ctx.spawn(journalOver(store)),
     gateway: ctx.spawn(Gateway),
     host: ctx.spawn(Toolbox),
     workshops: workshopThreads.map((placement) => ctx.spawn(Workshop, undefined, { placement })),

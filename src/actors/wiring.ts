@@ -14,6 +14,9 @@ export interface Services {
   readonly workshops: readonly ActorRef<ToolboxHandlers>[];
 }
 
+/** A run's orchestrator, or a node's agent, that crashes more often than this is given up. */
+export const MOST_CRASHES = 3;
+
 /** The engine's own asks need no timeout: the node's covers them, and a dead thread fails them at once. */
 export const PATIENTLY: SendOptions = { timeoutMs: Infinity };
 

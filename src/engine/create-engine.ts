@@ -8,13 +8,15 @@ import { InputError } from "../protocol/errors.ts";
 import type { ModelAdapter } from "../protocol/model.ts";
 import { messageDraftSchema } from "../protocol/schemas.ts";
 import type { Pattern } from "../protocol/tool.ts";
-import type { System } from "../runtime/system.ts";
+import { simulationOf, type System } from "../runtime/system.ts";
 import { createSystem, defaultThreads } from "../runtime/threads/create-system.ts";
+import { MemoryStore } from "../stores/memory.ts";
 import { thisOwner } from "../stores/owner.ts";
 import type { Engine } from "./api.ts";
 import { HostEngine } from "./engine.ts";
 import { History } from "./history.ts";
 import { LiveRuns } from "./live-runs.ts";
+import { simulatedStore, withMishaps } from "./mishaps.ts";
 import type { EngineOptions } from "./options.ts";
 import { Registry } from "./registry.ts";
 
@@ -27,29 +29,37 @@ export function createEngine(options: EngineOptions = {}): Promise<Engine> {
 /** `source` names the options in errors. */
 export async function openEngine(options: EngineOptions, source: string): Promise<Engine> {
   const registry = new Registry(options, source);
-  if (options.system?.simulated === false && (options.threads ?? options.watchdogMs) !== undefined)
+  if (
+    options.system?.simulated === false &&
+    (options.threads ?? options.watchdogMs ?? options.chaos) !== undefined
+  )
     throw new InputError(source, [
-      '"threads" and "watchdogMs" belong to the "system". Give them to createSystem.',
+      '"threads", "watchdogMs" and "chaos" belong to the "system". Give them to createSystem.',
     ]);
-  const { store = DEFAULT_STORE, threads = defaultThreads(), watchdogMs } = options;
-  const path = store === "memory" || options.system?.simulated ? undefined : resolve(store);
+  const { store = DEFAULT_STORE, threads = defaultThreads(), watchdogMs, chaos } = options;
+  const simulation = simulationOf(options.system);
+  const durable = store !== "memory" && !simulation;
   const hasModules = [...registry.functions.values()].some(({ module }) => module !== undefined);
-  const reservedThreads = threads === 0 ? 0 : Number(path !== undefined) + (hasModules ? threads : 0);
-  const system = options.system ?? (await createSystem({ threads, reservedThreads, watchdogMs }));
+  const reservedThreads = threads === 0 ? 0 : Number(durable) + (hasModules ? threads : 0);
+  const system = options.system ?? (await createSystem({ threads, reservedThreads, watchdogMs, chaos }));
 
   const live = new LiveRuns();
-  const places = placesIn(system, path !== undefined, hasModules);
+  const places = placesIn(system, durable, hasModules);
+  const closures = closuresOf(registry, live);
   const supervisor = system.spawn(
     defineSupervisor({
-      path,
+      store: simulation ? simulatedStore(simulation, store) : durable ? resolve(store) : new MemoryStore(),
       owner: thisOwner(),
       ...places,
-      closures: closuresOf(registry, live),
+      closures: simulation
+        ? withMishaps(closures, simulation, (name) => registry.names.tools.includes(name))
+        : closures,
       audience: live,
     }),
     undefined,
     { restart: "temporary" },
   );
+  simulation?.manage(supervisor);
   const shutDown = () => (options.system ? system.stop(supervisor) : system.close());
   try {
     const { journal } = await system.ask(supervisor, "services", undefined, PATIENTLY);

@@ -77,10 +77,12 @@ async function persist<Result>(read: () => Promise<Result>): Promise<Result> {
     try {
       return await read();
     } catch (error) {
+      if (fieldOf(error, "blame") === "other" || fieldOf(fieldOf(error, "cause"), "blame") === "other")
+        continue;
       const code = fieldOf(error, "code");
       if (code === "actor_stopped" || code === "system_closed")
         throw new TroupeError("engine_closed", "The engine is closed.");
-      if (fieldOf(error, "blame") !== "other") throw error;
+      throw error;
     }
   }
 }

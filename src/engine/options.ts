@@ -6,6 +6,7 @@ import type { RoleInput } from "../protocol/role.ts";
 import { roleInputSchema } from "../protocol/schemas.ts";
 import type { Pattern, Tool } from "../protocol/tool.ts";
 import type { System } from "../runtime/system.ts";
+import type { Chaos } from "../runtime/threads/chaos.ts";
 
 /** A model on an OpenAI-compatible server. With no `base_url` the server is DeepSeek's. */
 export interface ModelConfig extends Partial<Endpoint>, Partial<ModelLimits> {
@@ -35,6 +36,8 @@ export interface Config {
 export interface EngineOptions extends Config {
   /** An actor system to run on, such as a simulation's. Closing the engine leaves it open. */
   readonly system?: System;
+  /** Delays mail between the engine's threads and kills them. For tests. */
+  readonly chaos?: Chaos;
 }
 
 export function isAdapter(value: unknown): value is ModelAdapter {
@@ -102,6 +105,7 @@ export const optionsSchema = z.strictObject({
     .optional(),
   patterns: z.array(pattern).optional(),
   threads: z.int().min(0).max(64).optional(),
+  chaos: z.strictObject({ seed: z.int(), delayMs: z.number(), killEveryMs: z.number() }).partial().optional(),
   watchdogMs: z.number().min(50).optional(),
   system: z
     .custom((value) => typeof fieldOf(value, "spawn") === "function", "must be an actor system")

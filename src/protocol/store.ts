@@ -39,5 +39,7 @@ export interface Store {
   ): { readonly run: StoredRun; readonly chunks: readonly Chunk[] } | undefined;
   /** Runs whose ids start with `prefix`, newest first. */
   list(prefix: string, limit: number): StoredRun[];
+  /** How long the next commit is to wait. Only a simulated store has a use for it. */
+  lagMs?(): number;
   close(): void;
 }

@@ -6,7 +6,15 @@ import type { Halt } from "./frames.ts";
 import type { Runnable, Turn } from "./host.ts";
 import type { Kernel } from "./kernel.ts";
 import { Life } from "./life.ts";
-import { HOST_CODE, Mailbox, type Origin, type Parked, type Rank, type Subject } from "./mailbox.ts";
+import {
+  HOST_CODE,
+  type Lane,
+  Mailbox,
+  type Origin,
+  type Parked,
+  type Rank,
+  type Subject,
+} from "./mailbox.ts";
 import type { Spec } from "./spec.ts";
 import { startUp } from "./start-up.ts";
 import { PendingReply } from "./task.ts";
@@ -62,12 +70,9 @@ export class Cell implements Runnable, Handle {
     return this.#mailbox !== undefined && this.#mailbox.size >= this.spec.settings.mailboxLimit;
   }
 
-  /** What its next turn will do, for a trace. */
-  get upNext(): string {
-    if (this.#state !== "running" || !this.#mailbox?.size)
-      return this.#state === "due" ? "(start)" : "(stop)";
-    const { subject } = this.#mailbox.front();
-    return typeof subject === "string" ? subject : "(callback)";
+  /** The message that its next turn will serve, if it is to serve one. */
+  get upNext(): Pick<Lane, "subject" | "payload" | "origin"> | undefined {
+    return this.life && this.#hasWork(this.life) ? this.#mailbox?.front() : undefined;
   }
 
   accept(name: string, payload: unknown, origin: Asker | number, rank: Rank): void {
@@ -123,6 +128,7 @@ export class Cell implements Runnable, Handle {
     this.#state = "closing";
     this.kernel.timers.cancel(this.#ending?.deadline);
     life.busy = false;
+    if (exit.reason === "failed") this.kernel.host.probe?.failed(this.spec.ref, exit.error);
     life.serving?.reject(exit.reason === "failed" ? exit.error : stopped(this.spec.ref, exit));
     windDown(life, exit, (outcome) => {
       this.life = this.#ending = undefined;

@@ -60,12 +60,20 @@ export class ActorContext implements Context<never> {
   ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
     const life = this.#life;
     if (life.ended) return Promise.reject(cancelled());
-    return this.#kernel.router.request("ask", ref, name, payload, options, life.busy ? life : undefined);
+    return this.#kernel.router.request(
+      "ask",
+      ref,
+      name,
+      payload,
+      options,
+      life.cell.id,
+      life.busy ? life : undefined,
+    );
   }
 
   send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
     if (this.#life.ended) return Promise.reject(cancelled());
-    return this.#kernel.router.request("send", ref, name, payload, options);
+    return this.#kernel.router.request("send", ref, name, payload, options, this.#life.cell.id);
   }
 
   sleep(ms: number): Promise<void> {

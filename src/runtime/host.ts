@@ -1,5 +1,7 @@
-import type { ActorDefinition } from "./actor.ts";
+import type { ActorDefinition, ActorRef } from "./actor.ts";
+import type { Request } from "./requests.ts";
 import type { Source } from "./spec.ts";
+import type { DeadLetter } from "./topic.ts";
 
 export interface Runnable {
   /** Handles messages for as long as `more` allows, and at least one. */
@@ -18,8 +20,19 @@ export interface Alarm {
   close(): unknown;
 }
 
+/** What a simulation is told, so that it can schedule replies and explain a failure. */
+export interface Probe {
+  /** Gives the promise that the asker is to wait on. `asker` is an actor's id, or 0 for the host's code. */
+  asked(request: Request, asker: number, to: ActorRef, name: string): Promise<unknown>;
+  timingOut(): void;
+  /** A tell has come to nothing, and nobody listens for dead letters. */
+  dropped(letter: DeadLetter): void;
+  failed(actor: ActorRef, error: unknown): void;
+}
+
 /** All that differs between a real thread and a simulated one, the transport aside. */
 export interface Host {
+  readonly probe?: Probe;
   schedule(work: Runnable): void;
   /** Milliseconds since 1970. */
   now(): number;

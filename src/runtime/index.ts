@@ -14,6 +14,7 @@ export type {
 } from "./actor.ts";
 export type { Backoff, Supervision } from "./restart.ts";
 export type { System, ThreadStats } from "./system.ts";
+export type { Chaos } from "./threads/chaos.ts";
 export { createSystem, type CreateSystemOptions } from "./threads/create-system.ts";
 export {
   type DeadLetter,

@@ -36,7 +36,7 @@ export class Kernel {
     this.vitals = everyone[thread] as Vitals;
     this.peers = everyone.map(() => undefined);
     this.timers = new Timers(host);
-    this.requests = new Requests(this.timers);
+    this.requests = new Requests(this.timers, host.probe);
     this.registry = new Registry(this, poolSize);
   }
 

@@ -1,3 +1,4 @@
+import type { Exit } from "./actor.ts";
 import type { Asker } from "./asker.ts";
 import type { Cell } from "./cell.ts";
 import { List } from "./list.ts";
@@ -57,8 +58,8 @@ export class Life {
     while (this.#asks?.first) this.#asks.first.item.cancel();
   }
 
-  cancelWork(): void {
-    if (this.#scope) this.#scope.close();
+  cancelWork(exit: Exit): void {
+    if (this.#scope) this.#scope.close(exit);
     else this.#scope = CLOSED;
   }
 }

@@ -1,6 +1,7 @@
 import type { ActorRef, Cancel } from "./actor.ts";
 import { Asker, type Chain } from "./asker.ts";
 import { cancelled, timedOut } from "./faults.ts";
+import type { Probe } from "./host.ts";
 import { IdTable } from "./id-table.ts";
 import type { Life } from "./life.ts";
 import { type Link, List } from "./list.ts";
@@ -86,10 +87,12 @@ interface Limit {
 export class Requests {
   readonly #open = new IdTable<Request>();
   readonly #timers: Timers;
+  readonly #probe: Probe | undefined;
   readonly #untimed = new List<Request>();
   #timingDue = false;
 
-  constructor(timers: Timers) {
+  constructor(timers: Timers, probe: Probe | undefined) {
+    this.#probe = probe;
     this.#timers = timers;
   }
 
@@ -102,7 +105,7 @@ export class Requests {
   /** Most asks within a thread are answered before it next rests, so only those left then pay for a timer. */
   limit(request: Request, limit: Limit): void {
     request.limit = limit;
-    if (request.peer) return this.#time(request);
+    if (request.peer || this.#probe) return this.#time(request);
     request.untimed = this.#untimed.add(request);
     if (this.#timingDue) return;
     this.#timingDue = true;
@@ -114,7 +117,10 @@ export class Requests {
 
   #time(request: Request): void {
     const { to, name, timeoutMs } = request.limit as Limit;
-    request.timer = this.#timers.after(timeoutMs, () => request.giveUp(timedOut(to, name, timeoutMs)));
+    request.timer = this.#timers.after(timeoutMs, () => {
+      this.#probe?.timingOut();
+      request.giveUp(timedOut(to, name, timeoutMs));
+    });
   }
 
   get(id: number): Request | undefined {

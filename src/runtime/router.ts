@@ -38,7 +38,8 @@ export class Router {
     to: ActorRef,
     name: string,
     payload: unknown,
-    options?: SendOptions,
+    options: SendOptions | undefined,
+    asker: number,
     owner?: Life | Scope,
   ): Promise<never> {
     try {
@@ -61,7 +62,7 @@ export class Router {
 
       if (peer) peer.request(to, name, packed, rank, request);
       else this.deliver(to, name, packed, request, rank);
-      return request.promise as Promise<never>;
+      return (this.#kernel.host.probe?.asked(request, asker, to, name) ?? request.promise) as Promise<never>;
     } catch (error) {
       return Promise.reject(error);
     }
@@ -112,6 +113,7 @@ export class Router {
     else if (this.#kernel.topics.isHeard(deadLetters.name))
       this.#kernel.topics.publish(deadLetters.name, letter, HOST_CODE);
     else if (reason !== "actor_stopped") this.bounce(origin, undelivered(letter));
+    else this.#kernel.host.probe?.dropped(letter);
   }
 
   /** Fails the sender of a tell that was lost unheard. */

@@ -1,11 +1,13 @@
 import { setMaxListeners } from "node:events";
-import type { Cancel } from "./actor.ts";
+import type { Cancel, Exit } from "./actor.ts";
 import { cancelled } from "./faults.ts";
 import { type Link, List } from "./list.ts";
 
 /** What an incarnation or a task has under way, to be undone when it ends. */
 export class Scope {
   closed = false;
+  /** For an incarnation's scope: the exit that closed it. */
+  exit: Exit | undefined = undefined;
   #undo: List<Cancel> | undefined = undefined;
   #controller: AbortController | undefined = undefined;
 
@@ -26,8 +28,9 @@ export class Scope {
     return undefined;
   }
 
-  close(): void {
+  close(exit?: Exit): void {
     if (this.closed) return;
+    this.exit = exit;
     this.closed = true;
     this.#controller?.abort(cancelled());
     this.undoAll();

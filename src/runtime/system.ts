@@ -12,6 +12,7 @@ import type { Kernel } from "./kernel.ts";
 import { HOST_CODE } from "./mailbox.ts";
 import type { Allowance } from "./restart.ts";
 import { Scope } from "./scope.ts";
+import type { Site } from "./simulation/mishaps.ts";
 import { badOption } from "./spec.ts";
 import { Supervisor } from "./supervisor.ts";
 import type { Topic } from "./topic.ts";
@@ -50,11 +51,25 @@ export interface SystemOptions {
   readonly supervision?: Allowance;
 }
 
+/** What a simulation offers to code, such as the engine, that stands between actors and the outside world. */
+export interface Simulation {
+  /** What is to go wrong with the call that is about to be made, if anything. */
+  mishap(site: Site): string | undefined;
+  /** Says that the tree under a root on the host recovers from lost mail, and from a crash of the process. */
+  manage(root: ActorRef): void;
+}
+
+export function simulationOf(system: System | undefined): Simulation | undefined {
+  return system instanceof ActorSystem ? system.simulation : undefined;
+}
+
 /** The threads beside the host, real or simulated. */
 export interface Workers {
-  readonly simulated: boolean;
+  readonly simulation?: Simulation;
   stats(thread: number): Promise<ThreadStats>;
   kill(thread: number): void;
+  /** The system is closing: no more faults are to be made, and mail may be lost. */
+  calm?(): void;
   close(): Promise<void>;
 }
 
@@ -76,6 +91,7 @@ export class ActorSystem implements System {
   readonly threads: number;
   readonly reservedThreads: readonly number[];
   readonly simulated: boolean;
+  readonly simulation: Simulation | undefined;
   readonly #kernel: Kernel;
   readonly #workers: Workers;
   readonly #roots: Supervisor;
@@ -90,7 +106,8 @@ export class ActorSystem implements System {
     this.#workers = workers;
     this.threads = threads;
     this.reservedThreads = kernel.everyone.map((_, thread) => thread).slice(1 + threads);
-    this.simulated = workers.simulated;
+    this.simulation = workers.simulation;
+    this.simulated = workers.simulation !== undefined;
     this.#roots = new Supervisor(kernel, {
       maxRestarts: allowance.maxRestarts,
       withinMs: allowance.withinMs,
@@ -114,13 +131,13 @@ export class ActorSystem implements System {
   ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
     return this.#closed
       ? Promise.reject(systemClosed())
-      : this.#kernel.router.request("ask", ref, name, payload, options);
+      : this.#kernel.router.request("ask", ref, name, payload, options, HOST_CODE);
   }
 
   send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
     return this.#closed
       ? Promise.reject(systemClosed())
-      : this.#kernel.router.request("send", ref, name, payload, options);
+      : this.#kernel.router.request("send", ref, name, payload, options, HOST_CODE);
   }
 
   sleep(ms: number): Promise<void> {
@@ -178,6 +195,7 @@ export class ActorSystem implements System {
 
   async #close(): Promise<void> {
     const kernel = this.#kernel;
+    this.#workers.calm?.();
     // The stops go by way of parents, and must not overtake mail that went direct.
     await kernel.callAll("ping");
     await new Promise<void>((resolve) => this.#roots.shutDown(resolve));

@@ -1,7 +1,7 @@
 import type { ActorRef, Cancel, SendOptions, Task } from "./actor.ts";
 import type { Asker } from "./asker.ts";
+import type { Cell } from "./cell.ts";
 import { stopped } from "./faults.ts";
-import type { Kernel } from "./kernel.ts";
 import type { Life } from "./life.ts";
 import { Scope } from "./scope.ts";
 
@@ -37,7 +37,7 @@ export class PendingReply {
     const cancel = startTask(life, this.#work, answer, fail);
     const tie = scope.add(() => {
       cancel();
-      asker?.reject(stopped(cell.spec.ref));
+      asker?.reject(stopped(cell.spec.ref, scope.exit));
     });
     if (!asker) return;
     asker.onAbandon = () => {
@@ -62,7 +62,7 @@ export function startTask<Value>(
   };
   const fail = (error: unknown) => end(failed, error);
   try {
-    Promise.resolve(work(new RunningTask(life.cell.kernel, scope))).then((value) => end(done, value), fail);
+    Promise.resolve(work(new RunningTask(life.cell, scope))).then((value) => end(done, value), fail);
   } catch (error) {
     queueMicrotask(() => fail(error));
   }
@@ -70,11 +70,11 @@ export function startTask<Value>(
 }
 
 class RunningTask implements Task {
-  readonly #kernel: Kernel;
+  readonly #cell: Cell;
   readonly #scope: Scope;
 
-  constructor(kernel: Kernel, scope: Scope) {
-    this.#kernel = kernel;
+  constructor(cell: Cell, scope: Scope) {
+    this.#cell = cell;
     this.#scope = scope;
   }
 
@@ -83,15 +83,15 @@ class RunningTask implements Task {
   }
 
   ask(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<never> {
-    return this.#kernel.router.request("ask", ref, name, payload, options, this.#scope);
+    return this.#cell.kernel.router.request("ask", ref, name, payload, options, this.#cell.id, this.#scope);
   }
 
   send(ref: ActorRef, name: string, payload?: unknown, options?: SendOptions): Promise<void> {
-    return this.#kernel.router.request("send", ref, name, payload, options, this.#scope);
+    return this.#cell.kernel.router.request("send", ref, name, payload, options, this.#cell.id, this.#scope);
   }
 
   sleep(ms: number): Promise<void> {
-    return this.#kernel.timers.sleep(ms, this.#scope);
+    return this.#cell.kernel.timers.sleep(ms, this.#scope);
   }
 }
 

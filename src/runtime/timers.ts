@@ -24,6 +24,10 @@ export class Timers {
     this.#host = host;
   }
 
+  get size(): number {
+    return this.#heap.length;
+  }
+
   after(ms: number, fire: () => void): Timer {
     const at = this.#host.elapsed() + (ms > 0 ? ms : 0);
     const timer: Timer = { at, order: this.#made++, fire, index: -1 };

@@ -3,7 +3,7 @@ import type { Life } from "./life.ts";
 
 /** Ends an incarnation in order: its own work, then its children, then its `onStop` hooks. */
 export function windDown(life: Life, exit: Exit, done: (exit: Exit) => void): void {
-  life.cancelWork();
+  life.cancelWork(exit);
   const finish = (outcome: Exit) => {
     if (life.ended) return;
     life.finish();

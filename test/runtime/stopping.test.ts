@@ -1,4 +1,4 @@
-import { createSystem } from "troupe/runtime";
+import { createSystem, deadLetters } from "troupe/runtime";
 import { simulate } from "troupe/testing";
 import { expect, test } from "vitest";
 import { news, probes, Stage } from "./actors.js";
@@ -55,6 +55,7 @@ onEveryHost((test) => {
     notes,
   }) => {
     const a = spawn("a");
+    system.subscribe(deadLetters, () => {});
     tell(a, "quitAndHold", "gate");
     const queued = failure(ask(a, "note", "too late"));
     await until("at gate");

@@ -1,203 +1,95 @@
-import type { ActorDefinition } from "../actor.ts";
+import { TroupeError } from "../../protocol/errors.ts";
+import type { ActorDefinition, ActorRef } from "../actor.ts";
 import type { Cell } from "../cell.ts";
-import { label } from "../faults.ts";
-import type { Frame, Link } from "../frames.ts";
-import type { Alarm, Host, Runnable, Turn } from "../host.ts";
-import { Kernel } from "../kernel.ts";
-import { Queue } from "../queue.ts";
-import type { Source } from "../spec.ts";
-import { countThreads, statsOf, type ThreadStats, type Workers } from "../system.ts";
+import type { Kernel } from "../kernel.ts";
+import { countThreads, type Simulation, statsOf, type ThreadStats, type Workers } from "../system.ts";
 import { survive } from "../thread-death.ts";
 import { Vitals } from "../vitals.ts";
-import type { Random } from "./random.ts";
+import { Agenda } from "./agenda.ts";
+import { Cast } from "./cast.ts";
+import type { Random } from "../random.ts";
+import { VirtualLink, VirtualThread } from "./virtual-thread.ts";
+import { Witness } from "./witness.ts";
 
-/** Virtual time starts at midnight on 1 January 2030, UTC. */
-const EPOCH = 1_893_456_000_000;
-const ONE_MESSAGE: Turn = { more: () => false };
-
-/** Something that could happen next: an actor's turn, or a frame's arrival. */
-export interface Move {
-  describe(): string;
-  make(): void;
-}
-
-class VirtualAlarm implements Alarm {
-  holds = true;
-  readonly at: number;
-  readonly ring: () => void;
-  readonly #owner: VirtualThread;
-
-  constructor(owner: VirtualThread, at: number, ring: () => void) {
-    this.#owner = owner;
-    this.at = at;
-    this.ring = ring;
-  }
-
-  ref(): void {
-    this.holds = true;
-  }
-
-  unref(): void {
-    this.holds = false;
-  }
-
-  close(): void {
-    if (this.#owner.alarm === this) this.#owner.alarm = undefined;
-  }
-}
-
-class VirtualThread implements Host {
-  alive = true;
-  alarm: VirtualAlarm | undefined;
-  readonly kernel: Kernel;
-  readonly links = new Map<number, VirtualLink>();
-  readonly #world: World;
-
-  constructor(world: World, thread: number) {
-    this.#world = world;
-    this.kernel = new Kernel(this, { thread, poolSize: world.poolSize, everyone: world.vitals() });
-  }
-
-  schedule(work: Runnable): void {
-    const cell = work as Cell;
-    this.#world.offer(this, {
-      describe: () => `${label(cell.spec.ref)} ${cell.upNext}`,
-      make: () => work.run(ONE_MESSAGE),
-    });
-  }
-
-  now(): number {
-    return EPOCH + Math.floor(this.#world.time);
-  }
-
-  elapsed(): number {
-    return this.#world.time;
-  }
-
-  random(): number {
-    return this.#world.random();
-  }
-
-  setAlarm(ms: number, ring: () => void): Alarm {
-    return (this.alarm = new VirtualAlarm(this, this.#world.time + Math.max(ms, 0), ring));
-  }
-
-  share(definition: ActorDefinition): void {
-    this.#world.definitions.set(`${definition.module} ${definition.name}`, definition);
-  }
-
-  load({ module, name }: Source): ActorDefinition {
-    return this.#world.definitions.get(`${module} ${name}`) as ActorDefinition;
-  }
-
-  watchClosely(): void {}
-}
-
-/** One end of a line between two virtual threads. Frames keep their order, and each arrival is a move. */
-class VirtualLink implements Link, Move {
-  other!: VirtualLink;
-  readonly #world: World;
-  readonly #owner: VirtualThread;
-  readonly #inbox = new Queue<Frame | (() => void)>();
-  #receive: ((frame: Frame) => void) | undefined;
-  #closed = false;
-
-  constructor(world: World, owner: VirtualThread) {
-    this.#world = world;
-    this.#owner = owner;
-  }
-
-  /** Frames are copied when they are made and never cloned, so their errors need no notes. */
-  get notes(): [] {
-    return [];
-  }
-
-  open(receive: (frame: Frame) => void): void {
-    this.#receive = receive;
-    if (this.#inbox.size > 0) this.#world.offer(this.#owner, this);
-  }
-
-  post(frame: Frame | (() => void)): void {
-    const { other } = this;
-    if (!this.#owner.alive || other.#closed) return;
-    other.#inbox.push(frame);
-    if (other.#inbox.size === 1 && other.#receive) this.#world.offer(other.#owner, other);
-  }
-
-  close(): void {
-    this.#closed = true;
-    while (this.#inbox.size > 0) this.make();
-  }
-
-  describe(): string {
-    const frame = this.#inbox.peek();
-    const what = Array.isArray(frame) ? frame[0] : "notice";
-    return `thread ${this.other.#owner.kernel.thread} -> ${this.#owner.kernel.thread} ${what}`;
-  }
-
-  make(): void {
-    const frame = this.#inbox.shift();
-    if (this.#inbox.size > 0 && !this.#closed) this.#world.offer(this.#owner, this);
-    if (typeof frame === "function") frame();
-    else if (frame) this.#receive?.(frame);
-  }
+export interface WorldOptions {
+  readonly random: Random;
+  readonly threads: number;
+  readonly reservedThreads: number | undefined;
+  readonly mishap: Simulation["mishap"];
 }
 
 /** Several kernels on one real thread, with virtual time. Nothing happens until a move is made. */
 export class World implements Workers {
-  readonly simulated = true;
   time = 0;
+  readonly agenda = new Agenda();
+  readonly cast = new Cast();
+  readonly witness: Witness = new Witness(this);
+  readonly definitions = new Map<string, ActorDefinition>();
   readonly random: Random;
   readonly poolSize: number;
-  readonly definitions = new Map<string, ActorDefinition>();
+  readonly simulation: Simulation;
   /** Each thread has its own view of the shared memory, which it loses when it dies. */
   readonly vitals: () => Vitals[];
+  readonly kernels: Kernel[];
   readonly #threads: VirtualThread[];
-  #moves: { readonly owner: VirtualThread; readonly move: Move }[] = [];
+  readonly #selfManaged = new Set<number>();
 
-  constructor(random: Random, poolSize: number, reservedThreads?: number) {
-    const count = countThreads(poolSize, reservedThreads);
+  constructor({ random, threads, reservedThreads, mishap }: WorldOptions) {
+    const count = countThreads(threads, reservedThreads);
     this.random = random;
-    this.poolSize = poolSize;
+    this.poolSize = threads;
+    this.simulation = { mishap, manage: (root: ActorRef) => this.#selfManaged.add(root.id) };
     const memory = new ArrayBuffer(Vitals.bytesFor(count));
     this.vitals = () => Vitals.all(memory, count);
     this.#threads = Array.from({ length: count }, (_, thread) => new VirtualThread(this, thread));
+    this.kernels = this.#threads.map(({ kernel }) => kernel);
     this.#threads.forEach((a, index) => {
       for (const b of this.#threads.slice(0, index)) b.kernel.connect(index, this.#join(a, b));
     });
   }
 
-  get kernels(): Kernel[] {
-    return this.#threads.map(({ kernel }) => kernel);
+  get nextDeadline(): number {
+    let soonest = Infinity;
+    for (const { deadline } of this.#threads) soonest = Math.min(soonest, deadline);
+    return soonest;
   }
 
-  get choices(): number {
-    return this.#moves.length;
+  get hasEngine(): boolean {
+    return this.#selfManaged.size > 0;
   }
 
-  offer(owner: VirtualThread, move: Move): void {
-    if (owner.alive) this.#moves.push({ owner, move });
+  offerAlarms(): void {
+    for (const thread of this.#threads) thread.offerAlarm();
   }
 
-  take(choice: number): Move {
-    const moves = this.#moves;
-    const { move } = moves[choice] as (typeof moves)[number];
-    moves[choice] = moves.at(-1) as (typeof moves)[number];
-    moves.pop();
-    return move;
+  /** Whether an actor is in a tree that recovers lost mail itself. */
+  isSelfManaged(id: number): boolean {
+    const spec = this.cast.withId(id).cell?.spec;
+    return this.#selfManaged.has(spec?.elders?.[0] ?? id);
   }
 
-  /** The move that lets time pass to the next deadline, if anything waits for one. */
-  nextDeadline(): Move | undefined {
-    const alarms = this.#threads.flatMap(({ alarm }) => (alarm?.holds ? [alarm] : []));
-    const [first] = alarms.sort((a, b) => a.at - b.at);
-    if (!first) return undefined;
-    const make = () => {
-      this.time = Math.max(this.time, first.at);
-      first.close();
-      first.ring();
-    };
-    return { describe: () => `clock ${first.at} ms`, make };
+  /** The living actors that a crash may strike. The host's side of a self-managed tree falls only with the process. */
+  victims(): Cell[] {
+    const cells = this.kernels.flatMap(({ registry }) => registry.cells.values());
+    return cells.filter(
+      (cell) => cell.life && !cell.life.closing && !(cell.kernel.thread === 0 && this.isSelfManaged(cell.id)),
+    );
+  }
+
+  crash({ life }: Cell): void {
+    this.witness.excusesLoss = true;
+    life?.cell.fail(life, new TroupeError("injected_crash", "The simulation crashed this actor."));
+  }
+
+  /** Every thread dies, and a self-managed tree loses all but its root, which stands for the next process. */
+  crashProcess(): void {
+    const error = new TroupeError("thread_died", "The simulation crashed the process.", { blame: "other" });
+    for (let thread = 1; thread < this.#threads.length; thread++) this.kill(thread);
+    for (const cell of (this.kernels[0] as Kernel).registry.cells.values()) {
+      if (!cell.life || !this.isSelfManaged(cell.id) || this.#selfManaged.has(cell.id)) continue;
+
+      cell.end(cell.life, { reason: "lost", error });
+    }
   }
 
   async stats(thread: number): Promise<ThreadStats> {
@@ -209,32 +101,48 @@ export class World implements Workers {
     const remains = { ...dead.kernel.vitals.remains(), actor: 0, request: 0 };
     const ordinal = (this.kernels[0] as Kernel).nextId();
     const death = { ...remains, thread, ordinal, how: "it was killed on request.", chargeAll: false };
-    dead.alive = false;
-    for (const { life } of dead.kernel.registry.cells.values()) if (life) life.ended = true;
-    this.#moves = this.#moves.filter(({ owner }) => owner !== dead);
+    this.witness.excusesLoss = true;
+    this.#silence(dead);
     dead.kernel.vitals.renew(ordinal);
     // Its promises cannot be killed, and may yet run.
     dead.kernel.vitals.detach();
 
     const fresh = (this.#threads[thread] = new VirtualThread(this, thread));
+    this.kernels[thread] = fresh.kernel;
     const [host, ...workers] = this.#threads as [VirtualThread, ...VirtualThread[]];
     for (const worker of workers) {
       if (worker === fresh) continue;
       const link = this.#join(fresh, worker);
-      host.links.get(worker.kernel.thread)?.post(() => survive(worker.kernel, death, link));
+      host.links.get(worker.kernel.thread)?.inLine(() => survive(worker.kernel, death, link));
     }
     survive(host.kernel, death, this.#join(fresh, host));
   }
 
+  calm(): void {
+    this.witness.excusesLoss = true;
+  }
+
   async close(): Promise<void> {}
+
+  #silence(dead: VirtualThread): void {
+    dead.alive = false;
+    this.agenda.close(dead.alarms);
+    for (const { arrivals } of dead.links.values()) this.agenda.close(arrivals);
+    for (const { cell, turns, replies } of this.cast.all) {
+      if (cell?.kernel !== dead.kernel) continue;
+      if (cell.life) cell.life.ended = true;
+      this.agenda.close(turns);
+      this.agenda.close(replies);
+    }
+  }
 
   /** Connects `a` to `b`, and gives back the end that `b` is to connect with. */
   #join(a: VirtualThread, b: VirtualThread): VirtualLink {
-    const [fromA, fromB] = [new VirtualLink(this, a), new VirtualLink(this, b)];
-    [fromA.other, fromB.other] = [fromB, fromA];
-    a.links.set(b.kernel.thread, fromA);
-    b.links.set(a.kernel.thread, fromB);
-    a.kernel.connect(b.kernel.thread, fromA);
-    return fromB;
+    const [atA, atB] = [new VirtualLink(this, a, b.kernel.thread), new VirtualLink(this, b, a.kernel.thread)];
+    [atA.other, atB.other] = [atB, atA];
+    a.links.set(b.kernel.thread, atA);
+    b.links.set(a.kernel.thread, atB);
+    a.kernel.connect(b.kernel.thread, atA);
+    return atB;
   }
 }

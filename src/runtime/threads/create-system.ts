@@ -11,6 +11,7 @@ import {
   type Workers,
 } from "../system.ts";
 import { Vitals } from "../vitals.ts";
+import { type Chaos, checkChaos } from "./chaos.ts";
 import { isWorker } from "./shard.ts";
 import { ThreadHost } from "./thread-host.ts";
 
@@ -19,6 +20,8 @@ export interface CreateSystemOptions extends SystemOptions {
   readonly watchdogMs?: number;
   /** URLs of JavaScript modules that every worker imports before the system is ready. */
   readonly preload?: readonly string[];
+  /** Delays mail between threads and kills them, to test what a simulation leaves out. */
+  readonly chaos?: Chaos;
 }
 
 /** One core is left to the host. Past a few threads, each costs more memory than most programs gain from it. */
@@ -27,7 +30,7 @@ export function defaultThreads(): number {
 }
 
 export async function createSystem(options: CreateSystemOptions = {}): Promise<System> {
-  const { threads = defaultThreads(), watchdogMs = 10_000, preload = [] } = options;
+  const { threads = defaultThreads(), watchdogMs = 10_000, preload = [], chaos } = options;
   if (isWorker()) {
     throw new TroupeError(
       "system_in_worker",
@@ -37,20 +40,27 @@ export async function createSystem(options: CreateSystemOptions = {}): Promise<S
   if (!(watchdogMs >= 50 && watchdogMs < 2 ** 31))
     throw badOption("watchdogMs", watchdogMs, "from 50 to 2^31");
   checkSupervision(options.supervision);
+  if (chaos) checkChaos(chaos);
   const count = countThreads(threads, options.reservedThreads);
   const memory = new SharedArrayBuffer(Vitals.bytesFor(count));
   const host = new ThreadHost();
   const kernel = new Kernel(host, { thread: 0, poolSize: threads, everyone: Vitals.all(memory, count) });
 
   let workers: Workers = {
-    simulated: false,
     stats: async () => statsOf(kernel),
     kill() {},
     async close() {},
   };
   if (count > 1) {
     const { Pool } = await import("./pool.ts");
-    workers = await Pool.start(kernel, { poolSize: threads, memory, queue: host.queue, watchdogMs, preload });
+    workers = await Pool.start(kernel, {
+      poolSize: threads,
+      memory,
+      queue: host.queue,
+      watchdogMs,
+      preload,
+      chaos,
+    });
   }
   return new ActorSystem(kernel, workers, threads, options.supervision);
 }

@@ -9,6 +9,7 @@ import type { ThreadStats, Workers } from "../system.ts";
 import { survive } from "../thread-death.ts";
 import { copyThrown } from "../value.ts";
 import type { Vitals } from "../vitals.ts";
+import { type Chaos, lagFor, startKilling } from "./chaos.ts";
 import { PortLink } from "./port-link.ts";
 import type { RunQueue } from "./run-queue.ts";
 import { type Control, endpoint, type Ports, type Shard, WORKER_DATA } from "./shard.ts";
@@ -24,6 +25,7 @@ export interface PoolOptions {
   readonly queue: RunQueue;
   readonly watchdogMs: number;
   readonly preload: readonly string[];
+  readonly chaos: Chaos | undefined;
 }
 
 interface Worker {
@@ -46,18 +48,23 @@ interface Cause {
 
 /** Keeps one live worker in each numbered place, linked to all the others. */
 export class Pool implements Workers {
-  readonly simulated = false;
   readonly #kernel: Kernel;
   readonly #options: PoolOptions;
   readonly #piscina: Piscina<Shard, never>;
   readonly #workers = new Map<number, Worker>();
   readonly #watchdog: NodeJS.Timeout;
+  readonly #lagMs: (() => number) | undefined;
+  /** Ends the kills of a chaos test. */
+  calm: () => void = () => {};
 
   static async start(kernel: Kernel, options: PoolOptions): Promise<Pool> {
     const pool = new Pool(kernel, options);
     try {
       const workers = [...pool.#workers.values()];
       await Promise.all(workers.map((worker) => call(worker, (control) => control.load(options.preload))));
+      // One that is still starting is spared, or a short interval would let nothing get done.
+      const kill = (thread: number) => pool.#workers.get(thread)?.started && pool.kill(thread);
+      if (options.chaos) pool.calm = startKilling(options.chaos, [...pool.#workers.keys()], kill);
       return pool;
     } catch (error) {
       await pool.close();
@@ -68,6 +75,7 @@ export class Pool implements Workers {
   private constructor(kernel: Kernel, options: PoolOptions) {
     this.#kernel = kernel;
     this.#options = options;
+    this.#lagMs = lagFor(options.chaos, 0);
     const count = kernel.everyone.length;
     this.#piscina = new Piscina({
       filename: fileURLToPath(new URL("./worker.js", import.meta.url)),
@@ -109,14 +117,14 @@ export class Pool implements Workers {
   }
 
   #launch(thread: number, ports: Ports, hostPort: MessagePort, closeWatchMs: number): PortLink {
-    const { poolSize, memory, queue, watchdogMs } = this.#options;
+    const { poolSize, memory, queue, watchdogMs, chaos } = this.#options;
     const { port1: controlPort, port2: control } = new MessageChannel();
     const worker: Worker = {
       abort: new AbortController(),
       controlPort,
       control: wrap<Control>(endpoint(controlPort)),
       calls: new Set(),
-      link: new PortLink(hostPort, queue),
+      link: new PortLink(hostPort, queue, this.#lagMs),
       started: false,
       heartbeat: 0,
       missed: 0,
@@ -128,7 +136,15 @@ export class Pool implements Workers {
       ports,
       ports.filter((port) => port !== undefined),
     );
-    const shard = { thread, poolSize, memory, control, closeWatchMs, heartbeatMs: watchdogMs / (2 * LOOKS) };
+    const shard = {
+      thread,
+      poolSize,
+      memory,
+      control,
+      chaos,
+      closeWatchMs,
+      heartbeatMs: watchdogMs / (2 * LOOKS),
+    };
     const died = (cause: unknown) =>
       this.#replace(thread, worker, { how: messageOf(cause), cause: copyThrown(cause) });
     this.#piscina.run(shard, { signal: worker.abort.signal, transferList: [control] }).then(died, died);

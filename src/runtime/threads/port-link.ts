@@ -22,11 +22,14 @@ export class PortLink implements Link {
   onObituary: ((obituary: Obituary) => void) | undefined;
   readonly #port: MessagePort;
   readonly #queue: RunQueue;
+  readonly #lagMs: (() => number) | undefined;
   #frames: Frame[] = [];
   #flushDue = false;
   #receive: (frame: Frame) => void = () => {};
 
-  constructor(port: MessagePort, queue: RunQueue) {
+  /** `lagMs` is how long to hold each batch back, for a test under chaos. */
+  constructor(port: MessagePort, queue: RunQueue, lagMs?: () => number) {
+    this.#lagMs = lagMs;
     this.#port = port;
     this.#queue = queue;
   }
@@ -43,7 +46,9 @@ export class PortLink implements Link {
     if (this.#frames.push(frame) >= BATCH) return this.#flush();
     if (this.#flushDue) return;
     this.#flushDue = true;
-    void resolved.then(this.#flushWhenIdle);
+    const lag = this.#lagMs?.();
+    if (lag) setTimeout(this.#flushNow, lag);
+    else void resolved.then(this.#flushWhenIdle);
   }
 
   /** Goes in line with the frames, so that nothing sent after a death is met with the old link. */

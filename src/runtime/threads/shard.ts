@@ -2,6 +2,7 @@ import { type MessagePort, workerData } from "node:worker_threads";
 import type { Endpoint } from "comlink";
 import { fieldOf } from "../../protocol/errors.ts";
 import type { ThreadStats } from "../system.ts";
+import type { Chaos } from "./chaos.ts";
 
 /** To every other thread, by its number. */
 export type Ports = readonly (MessagePort | undefined)[];
@@ -13,6 +14,7 @@ export interface Shard {
   readonly memory: SharedArrayBuffer;
   /** Its first message holds the `Ports`; the rest are comlink's. */
   readonly control: MessagePort;
+  readonly chaos: Chaos | undefined;
   readonly heartbeatMs: number;
   /** How long to keep close watch, if the last thread in this place died unexplained. */
   readonly closeWatchMs: number;

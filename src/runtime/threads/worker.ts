@@ -4,6 +4,7 @@ import { Kernel } from "../kernel.ts";
 import { statsOf } from "../system.ts";
 import { survive } from "../thread-death.ts";
 import { Vitals } from "../vitals.ts";
+import { lagFor } from "./chaos.ts";
 import { CloseWatch } from "./close-watch.ts";
 import { PortLink } from "./port-link.ts";
 import { type Control, endpoint, type Ports, type Shard } from "./shard.ts";
@@ -25,10 +26,11 @@ export default function serve(shard: Shard): Promise<never> {
   const host = new ThreadHost(() => (standing ??= watch.hold()));
 
   const kernel = new Kernel(host, { thread, poolSize, everyone });
+  const lagMs = lagFor(shard.chaos, thread);
   ports.forEach((port, peer) => {
     if (!port) return;
-    const link = new PortLink(port, host.queue);
-    link.onObituary = ({ death, port }) => survive(kernel, death, new PortLink(port, host.queue));
+    const link = new PortLink(port, host.queue, lagMs);
+    link.onObituary = ({ death, port }) => survive(kernel, death, new PortLink(port, host.queue, lagMs));
     kernel.connect(peer, link);
   });
 

@@ -12,3 +12,12 @@ export function seededRandom(seed: number, stream: number): Random {
   let state = scramble(scramble(seed) ^ scramble(Math.floor(seed / 2 ** 32) + stream * 0x51ed));
   return () => scramble((state = (state + 0x9e3779b9) | 0)) / 2 ** 32;
 }
+
+export function pickFrom<Item>(random: Random, items: readonly Item[]): Item {
+  return items[Math.floor(random() * items.length)] as Item;
+}
+
+/** As likely to be in one order of magnitude as in another. */
+export function logUniform(random: Random, least: number, most: number): number {
+  return least * (most / least) ** random();
+}
