@@ -14,7 +14,8 @@ const EXIT_BY_ERROR = new Map<string, number>([
 ]);
 
 export async function finish(reply: Reply, json: boolean): Promise<never> {
-  if (reply.text) await print(`${json ? jsonText(reply.json, 2) : reply.text(paintFor(process.stdout))}\n`);
+  if (json && "json" in reply) await print(`${jsonText(reply.json, 2)}\n`);
+  else if (reply.text) await print(`${reply.text(paintFor(process.stdout))}\n`);
   return exit(reply.exitCode ?? EXIT.ok);
 }
 

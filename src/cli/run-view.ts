@@ -1,6 +1,7 @@
 import type { NodeDelta } from "../actors/wiring.ts";
 import type { Engine } from "../engine/api.ts";
 import { actorOf } from "../plans/casting.ts";
+import { isSettled } from "../plans/result.ts";
 import { type NodeState, RunState } from "../plans/state.ts";
 import type { Entry, RunEvent } from "../protocol/event.ts";
 import type { PlanNode } from "../protocol/plan.ts";
@@ -60,14 +61,22 @@ export class RunView {
 
   apply(event: RunEvent): void {
     this.state.apply(entryOf(event));
+    if (event.type === "run:resumed" && event.payload.reason === "asked") this.#resume(event.timestamp);
     this.updatedAt = event.timestamp;
-    if (event.type === "run:resumed" && event.payload.reason === "asked") this.startedAt = event.timestamp;
     if (event.node_id !== null) Object.assign(this.#node(event.node_id), changeBy(event));
   }
 
   hear({ node_id, text }: NodeDelta): void {
     const node = this.#node(node_id);
     node.tail = (node.tail + text).slice(-TAIL_LENGTH);
+  }
+
+  /** The time that a run stood still does not count against its unfinished nodes. */
+  #resume(now: number): void {
+    this.startedAt = now;
+    for (const node of this.nodes)
+      if (node.startedAt !== undefined && !isSettled(node.state.status))
+        node.startedAt += now - this.updatedAt;
   }
 
   #node(id: string): NodeView {

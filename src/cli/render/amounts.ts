@@ -43,10 +43,17 @@ export function tally(statuses: readonly NodeStatus[]): string {
 export function usageLine({ calls, input_tokens, output_tokens, cost_usd, unpriced_calls }: Usage): string {
   if (calls + input_tokens === 0) return "no model calls";
   const used = `${counted(calls, "model call")}, ${formatCount(input_tokens)} tokens in, ${formatCount(output_tokens)} out`;
-  const cost =
-    cost_usd > 0 && cost_usd < 0.0001 ? "under $0.0001" : `$${cost_usd.toFixed(cost_usd < 1 ? 4 : 2)}`;
+  const cost = dollars(cost_usd);
   if (unpriced_calls === 0) return `${used}, ${cost}`;
   return cost_usd === 0 ? used : `${used}, ${cost} and ${counted(unpriced_calls, "unpriced call")}`;
+}
+
+export function usageInBrief({ input_tokens, output_tokens, cost_usd }: Usage): string {
+  return counted(input_tokens + output_tokens, "token") + (cost_usd > 0 ? `, ${dollars(cost_usd)}` : "");
+}
+
+function dollars(usd: number): string {
+  return usd > 0 && usd < 0.0001 ? "under $0.0001" : `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 }
 
 function twoDigits(count: number): string {

@@ -16,9 +16,15 @@ export function aligned(rows: readonly (readonly string[])[]): string[] {
 /** The start of any text, on one line of at most `width` columns. */
 export function headOf(text: string, width: number): string {
   // Measuring is slow, and an output may have millions of characters.
-  return truncate(oneLine(text.slice(0, width * 8)), width);
+  return clip(oneLine(text.slice(0, width * 8)), width);
 }
 
 export function tailOf(text: string, width: number): string {
-  return truncate(oneLine(text), width, { position: "start" });
+  return clip(oneLine(text), width, "start");
+}
+
+export function clip(line: string, width: number, position: "start" | "end" = "end"): string {
+  const clipped = truncate(line, width, { position });
+  // The library keeps a wide character that straddles the cut.
+  return stringWidth(clipped) > width ? truncate(line, width - 1, { position }) : clipped;
 }

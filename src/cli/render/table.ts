@@ -1,11 +1,10 @@
-import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import { textOf } from "../../plans/mail.ts";
 import { isSettled } from "../../plans/result.ts";
 import type { NodeStatus } from "../../protocol/result.ts";
 import type { NodeView, RunView } from "../run-view.ts";
-import { counted, duration, tally, usageLine } from "./amounts.ts";
-import { aligned, GAP, headOf, tailOf } from "./columns.ts";
+import { counted, duration, tally, usageInBrief } from "./amounts.ts";
+import { aligned, clip, GAP, headOf, tailOf } from "./columns.ts";
 import { type Paint, STATUS_STYLE } from "./paint.ts";
 
 export interface Screen {
@@ -44,7 +43,9 @@ export function frame(view: RunView, screen: Screen, paint: Paint): string {
   const shown = mostTelling(view.nodes, Math.max(0, Math.min(screen.rows - OTHER_LINES, MOST_ROWS)));
   const lines = aligned(shown.map((node) => cellsOf(node, statusOf(node), screen, paint))).map((line, at) => {
     const room = width - stringWidth(line) - GAP.length;
-    return room < ROOM_FOR.detail ? line : line + GAP + paint("dim", detailOf(shown[at] as NodeView, room));
+    return room < ROOM_FOR.detail
+      ? line
+      : line + GAP + paint("dim", detailOf(shown[at] as NodeView, room, screen));
   });
   const hidden = view.nodes.length - shown.length;
   if (hidden > 0 && shown.length > 0) lines.push(paint("dim", `  and ${counted(hidden, "more node")}`));
@@ -52,11 +53,11 @@ export function frame(view: RunView, screen: Screen, paint: Paint): string {
     const totals = [
       duration(screen.now - view.startedAt),
       tally(view.nodes.map(statusOf)),
-      usageLine(view.state.usage),
+      usageInBrief(view.state.usage),
     ];
     lines.push(`  ${totals.join(" · ")}`);
   }
-  return lines.map((line) => truncate(line.trimEnd(), width)).join("\n");
+  return lines.map((line) => clip(line.trimEnd(), width)).join("\n");
 }
 
 /** At most `count` nodes, in plan order: those at work, then failures, then the next to start, then the last to end. */
@@ -94,7 +95,8 @@ export function elapsedOf({ state, startedAt }: NodeView, now: number): string {
   return duration((isSettled(state.status) ? state.settledAt : now) - startedAt);
 }
 
-function detailOf({ node, state, tail, activity }: NodeView, width: number): string {
+function detailOf({ node, state, tail, activity }: NodeView, width: number, { live }: Screen): string {
+  if (state.status === "running" && !live) return "";
   if (state.status === "running") return tail.trim() ? tailOf(tail, width) : headOf(activity, width);
   if (state.status === "succeeded") return headOf(textOf(state.output), width);
   if (state.status === "paused") return headOf("a call is in doubt", width);
