@@ -1,7 +1,7 @@
 import type { Engine, Run, RunOptions } from "../engine/api.ts";
 import { TroupeError } from "../protocol/errors.ts";
 import type { RunResult, RunStatus } from "../protocol/result.ts";
-import { fail } from "./exit.ts";
+import { dieOf } from "./exit.ts";
 import type { Flags } from "./flags.ts";
 import { note } from "./output.ts";
 import { openProgress } from "./progress.ts";
@@ -89,10 +89,10 @@ function pauseOnSignal(
     (begun) => (run = begun),
     () => {},
   );
-  const onSignal = () => {
+  const onSignal = (signal: NodeJS.Signals) => {
     if (signalled) {
       const mend = run ? `Carry on with: ${commandFor(run.run_id)}` : 'See "troupe runs".';
-      return void fail(new TroupeError("interrupted", `stopped at once. ${mend}`), json);
+      return void dieOf(signal, new TroupeError("interrupted", `stopped at once. ${mend}`), json);
     }
     signalled = true;
     note("Pausing. Press Ctrl-C again to stop at once.\n");

@@ -8,7 +8,6 @@ const args = process.argv.slice(2);
 const json = args.includes("--json");
 
 claimStandardOutput();
-process.on("uncaughtException", (error) => void fail(error, json));
 await dispatch(args)
   .then((reply) => finish(reply, json))
   .catch((error: unknown) => fail(error, json));

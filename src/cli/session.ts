@@ -16,8 +16,10 @@ export async function withEngine<Result>(
     // At this point it is the path that is wrong. The same fault in the middle of a run is a failure.
     throw fieldOf(error, "code") === "store_failed" ? new TroupeError("bad_store", messageOf(error)) : error;
   });
+  // What a tool throws from a timer of its own ends the command too, but only once the engine has closed.
+  const stray = new Promise<never>((_resolve, reject) => process.on("uncaughtException", reject));
   try {
-    return await work(engine);
+    return await Promise.race([work(engine), stray]);
   } finally {
     await engine.close();
   }

@@ -60,14 +60,14 @@ test.each([
 test("a second Ctrl-C does not wait for the pause", async () => {
   // Both signals are heard in one turn of the event loop, so the pause cannot have finished between them.
   const config = `export default { tools: [{ name: "deploy", description: "", run() {
-    process.once("SIGINT", () => process.emit("SIGINT"));
+    process.once("SIGINT", () => process.emit("SIGINT", "SIGINT"));
     console.error("Deploying");
     return new Promise(() => {});
   } }] };`;
   const running = project({ ...DEPLOY, "troupe.config.mjs": config }).start(["run", "plan.json", "--json"]);
   await Promise.all([running.says("Deploying"), running.says("Running")]);
   running.child.kill("SIGINT");
-  const { code, stderr, json } = await running.ended;
-  expect([code, json().error.code]).toEqual([3, "interrupted"]);
+  const { stderr, json } = await running.ended;
+  expect([running.child.signalCode, json().error.code]).toEqual(["SIGINT", "interrupted"]);
   expect(stderr).toContain(`troupe resume ${running.runId()}`);
 });

@@ -85,6 +85,17 @@ describe("run", () => {
     expect(stderr).toContain("chatter");
   });
 
+  test("an error that a tool throws from a timer ends the command", async () => {
+    const config = `export default { tools: [{ name: "echo", description: "", effect: "pure",
+      run: () => new Promise(() => setImmediate(() => { throw new Error("Stray"); })) }] };`;
+    const { code, json } = await project({ "plan.json": ECHO_PLAN, "troupe.config.mjs": config }).troupe([
+      "run",
+      "plan.json",
+      "--json",
+    ]);
+    expect([code, json().error.message]).toEqual([1, "Stray"]);
+  });
+
   test("a large output arrives whole, and a closed pipe ends the command quietly", async () => {
     const { troupe, start } = project({
       "plan.json": ECHO_PLAN,

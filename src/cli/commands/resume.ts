@@ -20,7 +20,7 @@ function carryOn(verb: "resume" | "approve" | "reject") {
     const settings = await settingsFor(flags);
     return withRun(settings, prefix, (engine, runId) =>
       conduct(engine, {
-        begin: (options) => engine[verb](runId, { ...options, force, call }),
+        begin: (options) => engine[verb](runId, { ...options, force, ...(call !== undefined && { call }) }),
         resumes: runId,
         flags,
         settings,
