@@ -3,6 +3,7 @@ import type { RunSummary } from "../protocol/result.ts";
 import type { Append, Chunk, Store, StoredRun } from "../protocol/store.ts";
 import { type Context, defineActor, type Later } from "../runtime/actor.ts";
 import { isAlive, summarize } from "../stores/owner.ts";
+import { SqliteStore } from "../stores/sqlite.ts";
 
 /** How soon a follower hears of what another process commits. */
 const POLL_MS = 200;
@@ -39,10 +40,8 @@ interface Waiting {
 export const SqliteJournal = defineActor({
   name: "journal",
   module: import.meta.url,
-  async setup(ctx, { path, owner }: { path: string; owner: string }) {
-    const { SqliteStore } = await import("../stores/sqlite.ts");
-    return serveJournal(ctx, owner, () => new SqliteStore(path));
-  },
+  setup: (ctx, { path, owner }: { path: string; owner: string }) =>
+    serveJournal(ctx, owner, () => new SqliteStore(path)),
 });
 
 /** Everything that arrives while one commit is under way shares the next. A store's faults go to the askers. */

@@ -32,13 +32,13 @@ export function openingPrompt({
   const parts = ["The team's goal: ", rootTask, "\n\n"];
   if (input !== null) parts.push("The input to this run:\n", textOf(input), "\n\n");
   if (partial) parts.push("[Some results from earlier in the plan are left out for want of room.]\n\n");
-  parts.push(...quoteMessages(messages), ...frame(task, taskText(task)));
+  parts.push(...quoteMessages(messages), taskText(task));
   if (schema)
     parts.push(
       "Answer with one JSON value and nothing else. It must fit this JSON Schema:\n",
       JSON.stringify(schema),
     );
-  else parts.push("Now do your task. Your answer is passed on as it is.");
+  else parts.push("Write your answer now: the work itself, complete, without repeating the messages above.");
   return [
     { role: "system", content: systemText(role) },
     { role: "user", content: parts },
@@ -66,9 +66,11 @@ function systemText({ prompt, checklist = [], conventions }: Role): string {
   return sections.join("\n\n");
 }
 
-function taskText({ payload }: AgentMessage): string {
+/** In plain words and last, since a small model copies a frame where it would have obeyed a sentence. */
+function taskText({ type, source, node_id, payload }: AgentMessage): string {
   const { description, acceptance } = payload as { description: string; acceptance: readonly string[] };
-  return acceptance.length > 0 ? `${description}\n\nIt is done when:\n${bullets(acceptance)}` : description;
+  const done = acceptance.length > 0 ? `It is done when:\n${bullets(acceptance)}\n\n` : "";
+  return `Your task (${type} from ${source}, node ${node_id}):\n${description}\n\n${done}`;
 }
 
 function frame(message: AgentMessage, body: string): string[] {
@@ -76,7 +78,7 @@ function frame(message: AgentMessage, body: string): string[] {
   const fields: Record<string, string> = { type, from: source, node: node_id };
   if (priority !== "normal") fields.priority = priority;
   // Only agents' own messages can be answered. The others' ids hold an attempt, which would spoil the cache.
-  if (type !== "task_assign" && type !== "result_submit")
+  if (type !== "result_submit")
     Object.assign(fields, { id }, correlation_id !== id && { answers: correlation_id });
   const attributes = Object.entries(fields).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
   // A body must not be able to close its frame and speak as someone else.

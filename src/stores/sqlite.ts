@@ -1,8 +1,10 @@
 import { mkdirSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
+import type * as Sqlite from "@photostructure/sqlite";
 import { fieldOf, messageOf, TroupeError } from "../protocol/errors.ts";
 import type { Append, Chunk, Store, StoredRun } from "../protocol/store.ts";
+import { shielded } from "../runtime/threads/shield.ts";
 
 const FORMAT = 1;
 /** "Trpe": tells our files from other programs' databases. */
@@ -44,7 +46,7 @@ const STATEMENTS = {
   list: `SELECT * FROM runs WHERE instr(run_id, ?) = 1 ORDER BY id DESC LIMIT ?`,
 };
 
-type Database = InstanceType<typeof DatabaseSync>;
+type Database = InstanceType<typeof Sqlite.DatabaseSync>;
 type Statements = Record<keyof typeof STATEMENTS, ReturnType<Database["prepare"]>>;
 type RunRow = Pick<StoredRun, "run_id" | "status" | "owner" | "updated_at"> & {
   id: number;
@@ -63,6 +65,8 @@ export class SqliteStore implements Store {
     this.#path = path;
     this.#db = this.#guarded(() => {
       mkdirSync(dirname(path), { recursive: true });
+      // Loading the addon is a native call too, so it cannot be an import.
+      const { DatabaseSync } = createRequire(import.meta.url)("@photostructure/sqlite") as typeof Sqlite;
       return new DatabaseSync(path, { timeout: LOCK_WAIT_MS });
     });
     try {
@@ -73,7 +77,7 @@ export class SqliteStore implements Store {
       ]);
       this.#sql = Object.fromEntries(prepared) as Statements;
     } catch (error) {
-      this.#db.close();
+      this.close();
       throw error;
     }
   }
@@ -122,7 +126,7 @@ export class SqliteStore implements Store {
   }
 
   close(): void {
-    this.#db.close();
+    shielded(() => this.#db.close());
   }
 
   #prepareFile(): void {
@@ -175,7 +179,7 @@ export class SqliteStore implements Store {
 
   #guarded<Result>(work: () => Result): Result {
     try {
-      return work();
+      return shielded(work);
     } catch (error) {
       throw fieldOf(error, "name") === "TroupeError" ? error : this.#refusal(messageOf(error), error);
     }

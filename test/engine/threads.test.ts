@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { threadId } from "node:worker_threads";
+import { lifecycle } from "troupe/runtime";
 import { scriptedModel } from "troupe/testing";
 import { describe, expect, test } from "vitest";
 import * as tools from "./modules/tools.js";
@@ -112,7 +113,6 @@ test.each(["orchestrator", "agent", "journal"])(
       agent: threads.find((thread) => thread !== orchestrator),
       journal: engine.system.reservedThreads[0],
     };
-    // Every agent is held, so the journal is idle. Ending its thread within a call to SQLite would abort the process.
     engine.system.killThread(victims[victim]);
     open();
     const { status, nodes, usage } = await run.result;
@@ -188,4 +188,32 @@ test("a program exits after close(), and has printed nothing", async () => {
   const guest = fileURLToPath(new URL("modules/guest.js", import.meta.url));
   const exited = promisify(execFile)(process.execPath, [guest, scratchFile()], { timeout: 50_000 });
   expect(await exited).toEqual({ stdout: "", stderr: "" });
+});
+
+test("runs on SQLite give their results while threads are killed at random, the busy journal's among them", async () => {
+  const add = toolOf("add", (_, step) => step.board.increment("total"), { effect: "idempotent" });
+  const nodes = Array.from({ length: 8 }, (_, at) => ({
+    node_id: `n${at}`,
+    tool: "add",
+    writes: ["total"],
+    depends_on: at > 1 ? [`n${at - 2}`] : [],
+  }));
+  const engine = await realEngine({
+    store: scratchFile(),
+    threads: 1,
+    tools: [add],
+    chaos: { seed: 1, delayMs: 1, killEveryMs: 300 },
+  });
+  const killed = [];
+  engine.system.subscribe(lifecycle, (event) => event.type === "thread_died" && killed.push(event.thread));
+  const [journal] = engine.system.reservedThreads;
+  while (killed.filter((thread) => thread === journal).length < 3) {
+    const results = await Promise.all(
+      Array.from({ length: 10 }, () => engine.run({ task_id: "sum", root_task: "Add", nodes })),
+    );
+    expect(results.map(({ status, board }) => [status, board.total])).toEqual(
+      results.map(() => ["succeeded", 8]),
+    );
+  }
+  await engine.close();
 });

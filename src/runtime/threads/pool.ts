@@ -13,6 +13,7 @@ import { type Chaos, lagFor, startKilling } from "./chaos.ts";
 import { PortLink } from "./port-link.ts";
 import type { RunQueue } from "./run-queue.ts";
 import { type Control, endpoint, type Ports, type Shard, WORKER_DATA } from "./shard.ts";
+import { Shield } from "./shield.ts";
 
 /** The watchdog counts missed looks, not time, so a stalled or suspended host convicts nobody. */
 const LOOKS = 10;
@@ -35,6 +36,7 @@ interface Worker {
   /** Comlink would wait for a dead thread for ever, so its open calls are failed by hand. */
   readonly calls: Set<(error: unknown) => void>;
   readonly link: PortLink;
+  readonly shield: Shield;
   started: boolean;
   heartbeat: number;
   missed: number;
@@ -119,7 +121,9 @@ export class Pool implements Workers {
   #launch(thread: number, ports: Ports, hostPort: MessagePort, closeWatchMs: number): PortLink {
     const { poolSize, memory, queue, watchdogMs, chaos } = this.#options;
     const { port1: controlPort, port2: control } = new MessageChannel();
+    const shieldMemory = Shield.memory();
     const worker: Worker = {
+      shield: new Shield(shieldMemory),
       abort: new AbortController(),
       controlPort,
       control: wrap<Control>(endpoint(controlPort)),
@@ -140,6 +144,7 @@ export class Pool implements Workers {
       thread,
       poolSize,
       memory,
+      shieldMemory,
       control,
       chaos,
       closeWatchMs,
@@ -155,7 +160,8 @@ export class Pool implements Workers {
   #look(): void {
     for (const [thread, worker] of this.#workers) {
       const { heartbeat } = this.#kernel.everyone[thread] as Vitals;
-      worker.missed = worker.started && heartbeat === worker.heartbeat ? worker.missed + 1 : 0;
+      worker.missed =
+        worker.started && heartbeat === worker.heartbeat && !worker.shield.isRaised ? worker.missed + 1 : 0;
       worker.heartbeat = heartbeat;
       if (worker.missed < LOOKS) continue;
       this.#replace(thread, worker, {
@@ -174,7 +180,7 @@ export class Pool implements Workers {
     const unexplained = remains.actor === 0 && !onPurpose;
     const death = { ...remains, thread, ordinal, how, cause, chargeAll: unexplained && remains.watched };
 
-    worker.abort.abort();
+    worker.shield.whenDown(() => worker.abort.abort());
     hangUp(worker, new TroupeError("thread_died", `Thread ${thread} died: ${how}`, { cause }));
 
     const channels = this.#kernel.everyone.map((_, peer) =>

@@ -12,6 +12,7 @@ export interface Shard {
   readonly thread: number;
   readonly poolSize: number;
   readonly memory: SharedArrayBuffer;
+  readonly shieldMemory: SharedArrayBuffer;
   /** Its first message holds the `Ports`; the rest are comlink's. */
   readonly control: MessagePort;
   readonly chaos: Chaos | undefined;

@@ -8,6 +8,7 @@ import { lagFor } from "./chaos.ts";
 import { CloseWatch } from "./close-watch.ts";
 import { PortLink } from "./port-link.ts";
 import { type Control, endpoint, type Ports, type Shard } from "./shard.ts";
+import { adoptShield, Shield } from "./shield.ts";
 import { ThreadHost } from "./thread-host.ts";
 
 /** Piscina's one task on this thread. It never ends, so the host takes any end for the thread's death. */
@@ -20,6 +21,7 @@ export default function serve(shard: Shard): Promise<never> {
   vitals.beat();
   setInterval(() => vitals.beat(), shard.heartbeatMs);
 
+  adoptShield(new Shield(shard.shieldMemory));
   const watch = new CloseWatch(vitals);
   if (shard.closeWatchMs > 0) setTimeout(watch.hold(), shard.closeWatchMs);
   let standing: unknown;
