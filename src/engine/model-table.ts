@@ -1,5 +1,7 @@
 import { DEEPSEEK_BASE_URL, DEEPSEEK_TIERS, TIER_ALIASES } from "../models/deepseek.ts";
+import { madeUpModel } from "../models/made-up-model.ts";
 import type { Model, ModelAdapter } from "../protocol/model.ts";
+import type { Random } from "../runtime/random.ts";
 import { type Config, dataOf, isAdapter, type ModelConfig } from "./options.ts";
 
 const DEEPSEEK_KEY = "DEEPSEEK_API_KEY";
@@ -31,6 +33,19 @@ export function modelTable(config: Config, env: Environment): ModelTable {
     models: Object.fromEntries(rows),
     adapters: new Map([...given].filter((row): row is [string, ModelAdapter] => isAdapter(row[1]))),
   };
+}
+
+/** For a simulation: each server gives way to a model that makes up its answers, with the same limits and prices. */
+export function withoutServers(table: ModelTable, random: Random): ModelTable {
+  const models = { ...table.models };
+  const adapters = new Map(table.adapters);
+  for (const [name, row] of Object.entries(models)) {
+    if (!row.endpoint) continue;
+    const adapter = madeUpModel(row.id, random);
+    adapters.set(name, adapter);
+    models[name] = { ...row, id: adapter.id, endpoint: undefined, missing_key: undefined };
+  }
+  return { models, adapters };
 }
 
 function adapterRow(adapter: ModelAdapter): Model {

@@ -6,7 +6,7 @@ import { convertZodSchema } from "../plans/zod-schema.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Role, RoleInput } from "../protocol/role.ts";
 import type { Effect, Listing, Pattern } from "../protocol/tool.ts";
-import { modelTable, type ModelTable } from "./model-table.ts";
+import { modelTable, type ModelTable, withoutServers } from "./model-table.ts";
 import { type EngineOptions, optionsSchema } from "./options.ts";
 import { BUILT_IN_ROLES, withRole } from "./roles.ts";
 import { sendMessage } from "./send-message.ts";
@@ -24,9 +24,10 @@ export class Registry {
   /** Throws an InputError that names `source` if the options are not sound. */
   constructor(options: EngineOptions, source: string) {
     parseInput(optionsSchema, options, source, "the configuration");
-    const { tools = [], patterns = [], roles = [] } = options;
+    const { tools = [], patterns = [], roles = [], system } = options;
     const problems = new Problems(source);
-    this.table = modelTable(options, process.env);
+    const table = modelTable(options, process.env);
+    this.table = system?.simulated ? withoutServers(table, () => system.random()) : table;
     for (const tool of [sendMessage, ...tools]) this.#add(tool, tool.effect ?? "once", problems);
     for (const pattern of patterns) this.#add(pattern, "pure", problems);
     this.#toolNames = [...tools, sendMessage].map(({ name }) => name);

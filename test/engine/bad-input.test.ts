@@ -9,6 +9,7 @@ import {
   outcomeOfCode,
   planOf,
   range,
+  realEngine,
   scratchFile,
   simulated,
 } from "./support.ts";
@@ -25,13 +26,12 @@ test("a faulty plan is refused with its source, its node and the mend, before an
     expect([model.requests, await engine.runs()]).toEqual([[], []]);
   }));
 
-test("a missing key stops a plan that needs it, and neither a check nor a plan of tools", () => {
+test("a missing key stops a plan that needs it, and neither a check nor a plan of tools", async () => {
   const model = { id: "m", base_url: "http://127.0.0.1:9/v1", api_key_env: "TROUPE_TEST_UNSET_KEY" };
-  return simulated({ model }, async ({ engine }) => {
-    await expect(engine.start(planOf(agent("a")))).rejects.toThrow("Set TROUPE_TEST_UNSET_KEY");
-    expect(await engine.check(planOf(agent("a")))).toEqual(planOf(agent("a")));
-    expect((await engine.run(planOf(call("a", "echo")))).status).toBe("succeeded");
-  });
+  const engine = await realEngine({ model, threads: 0, tools: [echo] });
+  await expect(engine.start(planOf(agent("a")))).rejects.toThrow("Set TROUPE_TEST_UNSET_KEY");
+  expect(await engine.check(planOf(agent("a")))).toEqual(planOf(agent("a")));
+  expect((await engine.run(planOf(call("a", "echo")))).status).toBe("succeeded");
 });
 
 test.each([
