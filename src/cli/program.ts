@@ -12,6 +12,14 @@ const PLAN = ["<plan>", "a JSON or YAML file", someText] as const;
 const RUN = ["<run>", "a run's id, or the start of it", someText] as const;
 const FORCE = ["--force", "take the run even from a process that seems to be alive"] as const;
 const CALL = ["--call <id>", "answer only this call (default: all that are in doubt)"] as const;
+const INPUT = ["--input <text>", "text, or JSON if it starts with { or ["] as const;
+const FAULTS =
+  "all (the default), none, or some of delay, actor-crash, thread-death, process-crash, model, store, tool; or one kind, as in model:stall";
+
+const inputFile = () =>
+  new Option("--input-file <file>", "text, or data if it is .json, .yaml or .yml")
+    .argParser(someText)
+    .conflicts("input");
 
 const EPILOGUE = `
 Examples:
@@ -38,17 +46,24 @@ function addCommands(add: AddCommand): void {
   ).option("--resume <run>", "carry on with a demo that was stopped", someText);
   add("run", "run a plan", async () => (await import("./commands/run.ts")).run)
     .argument(...PLAN)
-    .option("--input <text>", "text, or JSON if it starts with { or [")
-    .addOption(
-      new Option("--input-file <file>", "text, or data if it is .json, .yaml or .yml")
-        .argParser(someText)
-        .conflicts("input"),
-    );
+    .option(...INPUT)
+    .addOption(inputFile());
   add(
     "check",
     "find a plan's faults without running it",
     async () => (await import("./commands/check.ts")).check,
   ).argument(...PLAN);
+  add(
+    "chaos",
+    "search a plan's schedules and faults, offline",
+    async () => (await import("./commands/chaos.ts")).chaos,
+  )
+    .argument(...PLAN)
+    .option("--runs <count>", "seeds to try, each without faults and with", wholeNumber(1), 100)
+    .option("--seed <number>", "the first seed", wholeNumber(0), 0)
+    .option("--faults <list>", FAULTS, someText)
+    .option(...INPUT)
+    .addOption(inputFile());
   add("runs", "list runs, newest first", async () => (await import("./commands/runs.ts")).runs).option(
     "--limit <count>",
     "list no more than this many",
