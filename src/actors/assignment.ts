@@ -9,7 +9,7 @@ import type { Catalog } from "./brief.ts";
 import type { OrchestratorHandlers } from "./orchestrator.ts";
 import type { Services } from "./wiring.ts";
 
-/** What is the same for every agent of a run. Frozen, so that it is passed and not copied. */
+/** What is the same for every agent of a run. */
 export interface Surroundings {
   readonly orchestrator: ActorRef<OrchestratorHandlers>;
   readonly services: Services;

@@ -4,6 +4,7 @@ import { type Failure, fromFailure } from "../protocol/errors.ts";
 import type { Happening, Outcome } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { ActorRef, Context, Task } from "../runtime/actor.ts";
+import { uncopied } from "../runtime/value.ts";
 import type { AgentHandlers } from "./agent.ts";
 import type { Assignment } from "./assignment.ts";
 import type { BlackboardHandlers } from "./blackboard.ts";
@@ -69,12 +70,11 @@ export class Attempt {
   record(happening: Happening, hurry = false): void {
     const { surroundings, place } = this.assignment;
     if (!this.#over)
-      this.ctx.tell(surroundings.orchestrator, "record", {
-        node_id: place.node_id,
-        attempt: place.attempt,
-        happening,
-        hurry,
-      });
+      this.ctx.tell(
+        surroundings.orchestrator,
+        "record",
+        uncopied({ node_id: place.node_id, attempt: place.attempt, happening, hurry }),
+      );
   }
 
   /** Resolves once this event and all before it are durable. */
@@ -84,7 +84,7 @@ export class Attempt {
     return task.ask(
       surroundings.orchestrator,
       "commit",
-      { node_id: place.node_id, attempt: place.attempt, happening },
+      uncopied({ node_id: place.node_id, attempt: place.attempt, happening }),
       PATIENTLY,
     );
   }
@@ -109,11 +109,11 @@ export class Attempt {
     if (this.#over) return;
     this.#over = true;
     const { surroundings, place } = this.assignment;
-    this.ctx.tell(surroundings.orchestrator, "submit", {
-      node_id: place.node_id,
-      attempt: place.attempt,
-      verdict,
-    });
+    this.ctx.tell(
+      surroundings.orchestrator,
+      "submit",
+      uncopied({ node_id: place.node_id, attempt: place.attempt, verdict }),
+    );
     this.ctx.stop();
   }
 }

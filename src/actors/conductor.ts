@@ -11,7 +11,7 @@ import type { AgentMessage } from "../protocol/message.ts";
 import type { PlanNode } from "../protocol/plan.ts";
 import { PRIORITIES } from "../protocol/priority.ts";
 import type { ActorRef, Cancel, Context, Exit, Later, SpawnOptions } from "../runtime/actor.ts";
-import { freeze } from "../runtime/value.ts";
+import { uncopied } from "../runtime/value.ts";
 import { Agent } from "./agent.ts";
 import { assign, castOf, sourceOf } from "./assign.ts";
 import type { Surroundings } from "./assignment.ts";
@@ -47,13 +47,13 @@ export class Conductor implements OrchestratorHandlers {
     this.#log = log;
     this.#state = log.state;
     this.#stop = stop;
-    this.#surroundings = freeze({
+    this.#surroundings = {
       orchestrator: ctx.self,
       services,
       catalog,
       rootTask: log.state.start.plan.root_task,
       streams,
-    });
+    };
   }
 
   begin(resumed: boolean): void {
@@ -195,7 +195,7 @@ export class Conductor implements OrchestratorHandlers {
         this.#surroundings,
         ctx.now(),
       );
-      const agent = ctx.spawn(Agent, assignment, options);
+      const agent = ctx.spawn(Agent, uncopied(assignment), options);
       this.#busy.set(index, { agent, cancel: ctx.watch(agent, (exit) => this.#lose(index, exit)) });
       thread = agent.thread;
     } catch (error) {
@@ -285,7 +285,7 @@ export class Conductor implements OrchestratorHandlers {
     if (!state.ended) this.#log.add({ type: "run:finished", payload: { status } }, state.seq);
     this.#log.commit(() => {
       const { supervisor, run_id } = this.#commission;
-      this.#ctx.tell(supervisor, "finished", resultOf(run_id, state, status));
+      this.#ctx.tell(supervisor, "finished", uncopied(resultOf(run_id, state, status)));
       this.#ctx.stop();
     });
   }

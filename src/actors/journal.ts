@@ -78,7 +78,7 @@ export function serveJournal(ctx: Context, owner: string, open: () => Store): Jo
     append(append) {
       if (group.length === 0) ctx.after(opened?.lagMs?.() ?? 0, commit);
       const durable = new Promise<void>((resolve, reject) =>
-        group.push({ append: { ...append, owner }, resolve, reject }),
+        group.push({ append: { owner, ...append }, resolve, reject }),
       );
       // Its asker may be gone by now, and then nobody awaits it.
       durable.catch(() => {});

@@ -2,6 +2,7 @@ import type { RunState } from "../plans/state.ts";
 import type { Entry, Happening } from "../protocol/event.ts";
 import type { Append, Chunk } from "../protocol/store.ts";
 import type { ActorRef, Cancel, Context } from "../runtime/actor.ts";
+import { uncopied } from "../runtime/value.ts";
 import { Encoder } from "../stores/codec.ts";
 import type { JournalHandlers } from "./journal.ts";
 import { PATIENTLY } from "./wiring.ts";
@@ -84,7 +85,7 @@ export class RunLog {
         chunk.seq === 1 ? { task_id, root_task, started_at: (entries[0] as Entry).timestamp } : undefined,
     };
     this.#ctx.task(
-      (task) => task.ask(this.#journal, "append", append, PATIENTLY),
+      (task) => task.ask(this.#journal, "append", uncopied(append), PATIENTLY),
       () => callbacks.forEach((callback) => callback()),
     );
   }

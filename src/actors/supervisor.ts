@@ -10,6 +10,7 @@ import {
   type Exit,
   type SpawnOptions,
 } from "../runtime/actor.ts";
+import { uncopied } from "../runtime/value.ts";
 import { Gateway } from "./gateway.ts";
 import { type JournalHandlers, serveJournal, SqliteJournal } from "./journal.ts";
 import { type Commission, Orchestrator, type OrchestratorHandlers, type Stop } from "./orchestrator.ts";
@@ -100,7 +101,7 @@ function supervise(
   function commission(run: Tracked): void {
     run.orchestrator = ctx.spawn(
       Orchestrator,
-      { ...run.launch, stop: run.stop, services, supervisor: ctx.self },
+      uncopied({ ...run.launch, stop: run.stop, services, supervisor: ctx.self }),
       ON_POOL,
     );
     run.unwatch = ctx.watch(run.orchestrator, (exit) => replace(run, exit));

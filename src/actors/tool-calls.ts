@@ -5,6 +5,7 @@ import type { Outcome } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { Listing } from "../protocol/tool.ts";
 import type { Task } from "../runtime/actor.ts";
+import { uncopied } from "../runtime/value.ts";
 import { type Attempt, hashOf, never, unwrap } from "./attempt.ts";
 import { type Catalog, lookUp } from "./brief.ts";
 import type { Position } from "./call.ts";
@@ -90,7 +91,13 @@ export class ToolCalls {
     for (let unexplained = 0; ;) {
       const toolbox = (module && workshops[Math.floor(ctx.random() * workshops.length)]) || host;
       try {
-        return await task.ask(toolbox, "run", job, PATIENTLY);
+        // The user's code must get its own copy, which crossing a thread makes anyway.
+        return await task.ask(
+          toolbox,
+          "run",
+          toolbox.thread === ctx.self.thread ? job : uncopied(job),
+          PATIENTLY,
+        );
       } catch (error) {
         if (fieldOf(error, "code") !== "thread_died") throw error;
         const blame = fieldOf(error, "blame");

@@ -11,6 +11,7 @@ import type { Pattern } from "../protocol/tool.ts";
 import type { Checked } from "../patterns/agent-loop.ts";
 import { type ActorRef, type Context, defineActor, type Later, type Task } from "../runtime/actor.ts";
 import { loadExport } from "../runtime/threads/modules.ts";
+import { uncopied } from "../runtime/value.ts";
 import type { AgentHandlers } from "./agent.ts";
 import type { Position } from "./call.ts";
 import { ScopedStep, type Stage } from "./step.ts";
@@ -93,7 +94,7 @@ async function runJob(found: Pattern | Promise<Pattern>, job: Job, task: Task): 
     if ("problem" in args)
       throw new TroupeError("bad_arguments", `The arguments do not fit ${quote(name)}: ${args.problem}`);
     const output = await ScopedStep.run(stage, job.position, (step) => tool.run(args.value as never, step));
-    return { output: toJson(output, `The output of ${quote(name)}`) };
+    return uncopied({ output: toJson(output, `The output of ${quote(name)}`) });
   } catch (error) {
     return { error: toFailure(error, "tool_failed") };
   }

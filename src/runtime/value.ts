@@ -20,12 +20,26 @@ export function copy<Value>(value: Value, notes?: ErrorNotes): Value {
 }
 
 function copyObject<Value>(value: Value, notes: ErrorNotes | undefined): Value {
+  if (value instanceof Uncopied) return value.value as Value;
   try {
     return walk(value, 0, notes, undefined) as Value;
   } catch (error) {
     if (error !== TOO_DEEP) throw error;
     return walk(value, 0, notes, new Map()) as Value;
   }
+}
+
+class Uncopied {
+  readonly value: unknown;
+
+  constructor(value: unknown) {
+    this.value = value;
+  }
+}
+
+/** Sends a payload, argument or reply as it is. Only for plain data that nobody will ever change. */
+export function uncopied<Value>(value: Value): Value {
+  return new Uncopied(value) as Value;
 }
 
 /** Anything can be thrown, and a failure must get through whatever it is. */

@@ -7,6 +7,7 @@ import type { Chunk } from "../protocol/store.ts";
 const TEXT = "\u0001";
 const JSON_TEXT = "\u0002";
 const LONG = 96;
+const FEW = 12;
 /** V8 hashes a longer string by its length alone. */
 const HASHED_BY_V8 = 16_000;
 
@@ -20,15 +21,32 @@ type Row = [
   payload: Fields,
 ];
 
+/** Numbers texts in the order that they are first seen. */
+class TextTable {
+  size = 0;
+  /** Comparing with a few is quicker than hashing one, and most runs have no more. */
+  readonly #first: string[] = [];
+  #rest: Map<string, number> | undefined;
+
+  numberOf(text: string): number {
+    const early = this.#first.indexOf(text);
+    if (early >= 0) return early;
+    if (this.size < FEW) return (this.size = this.#first.push(text)) - 1;
+    const key = keyOf(text);
+    const number = (this.#rest ??= new Map<string, number>()).get(key) ?? this.size++;
+    this.#rest.set(key, number);
+    return number;
+  }
+}
+
 /** Turns a run's events into chunks. */
 export class Encoder {
-  readonly #numbers = new Map<string, number>();
-  #stored = 0;
+  readonly #table = new TextTable();
   #fresh: string[] = [];
 
   /** Carries on after the chunks that are stored already. */
   constructor(chunks: readonly Chunk[]) {
-    for (const { texts } of chunks) for (const text of texts) this.#numbers.set(keyOf(text), this.#stored++);
+    for (const { texts } of chunks) for (const text of texts) this.#table.numberOf(text);
   }
 
   encode(seq: number, entries: readonly Entry[]): Chunk {
@@ -66,12 +84,10 @@ export class Encoder {
     text.length < LONG && !isMarked(text) ? text : TEXT + this.#numberOf(text);
 
   #numberOf(text: string): number {
-    const key = keyOf(text);
-    const known = this.#numbers.get(key);
-    if (known !== undefined) return known;
-    this.#fresh.push(text);
-    this.#numbers.set(key, this.#stored);
-    return this.#stored++;
+    const { size } = this.#table;
+    const number = this.#table.numberOf(text);
+    if (number === size) this.#fresh.push(text);
+    return number;
   }
 }
 
