@@ -4,6 +4,8 @@ import { agent, CHAIN, planOf, project, serve } from "./support.ts";
 const CONFIG = `
 import { appendFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { promisify } from "node:util";
+import { gzip, gzipSync } from "node:zlib";
 import { z } from "zod";
 
 const tool = (name, run, fields) => ({ name, description: name, effect: "pure", run, ...fields });
@@ -19,6 +21,8 @@ export default {
     tool("double", ({ n }) => n * 2, { input: z.object({ n: z.int().min(1).max(9), label: z.unknown() }) }),
     tool("broken", () => { throw new Error("It broke."); }),
     tool("read", () => readFile("plan.json", "utf8")),
+    tool("zip", () => promisify(gzip)("text").then(({ length }) => length)),
+    tool("zip_now", () => gzipSync("text").length),
     tool("stamp", (args, step) => step.board.append("stamps", Date.now())),
   ],
   patterns: [
@@ -137,11 +141,14 @@ test("a race that the engine cannot see is a real failure, with a schedule and a
 test("a pure tool that does I/O or reads the clock is named and faked, and raises no alarm", async () => {
   const plan = planOf(
     call("a", "read"),
+    call("later", "zip"),
+    call("now", "zip_now"),
     pattern("b", "wrap", { args: { name: "stamp" }, writes: ["stamps"] }),
   );
   const { code, json } = await chaos(plan, "--json");
   expect(json().not_simulated).toEqual([
     { name: "read", why: "io" },
+    { name: "zip", why: "io" },
     { name: "stamp", why: "unstable" },
   ]);
   expect(code).toBe(0);

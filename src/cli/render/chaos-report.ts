@@ -104,7 +104,7 @@ function orderOf(report: ChaosReport, replay: Replay, paint: Paint): string[] {
   if (!marked_order_dependent) return ["The result did not depend on the order of messages."];
   return [
     "No result differed by the order of messages, though the engine marks it order_dependent:",
-    "with other answers, a live read, an update or a message between parallel nodes could change it.",
+    "with other answers, a live read, an update, a message between parallel nodes or a timeout could change it.",
   ];
 }
 

@@ -13,7 +13,7 @@ import { madeUpResult, type Shape, shapesOf } from "./made-up-result.ts";
 const WHOLE = { depth: null, maxArrayLength: null, maxStringLength: null };
 
 /** Makes the call to a function that runs for real. */
-export type Watch = <Result>(name: string, call: () => Result) => Result;
+export type Watch = (name: string, run: () => unknown) => unknown;
 
 /** A user's configuration, with a stand-in for everything in it that could reach the world. */
 export class StandIns {
@@ -29,7 +29,7 @@ export class StandIns {
     this.#shapes = shapesOf(plan, new Registry(config, "the configuration").listings);
   }
 
-  optionsFor(system: System, watch: Watch = (_name, call) => call()): EngineOptions {
+  optionsFor(system: System, watch: Watch = (_name, run) => run()): EngineOptions {
     const { roles, tools = [], patterns = [] } = this.#config;
     const standIn = <Fn extends Pattern>(fn: Fn): Fn => {
       const real: Pattern["run"] = (args, step) => watch(fn.name, () => fn.run(args, step));
