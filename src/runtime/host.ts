@@ -24,7 +24,7 @@ export interface Alarm {
 export interface Probe {
   /** Gives the promise that the asker is to wait on. `asker` is an actor's id, or 0 for the host's code. */
   asked(request: Request, asker: number, to: ActorRef, name: string): Promise<unknown>;
-  timingOut(): void;
+  spawned(actor: ActorRef): void;
   /** A tell has come to nothing, and nobody listens for dead letters. */
   dropped(letter: DeadLetter): void;
   failed(actor: ActorRef, error: unknown): void;

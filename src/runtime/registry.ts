@@ -32,6 +32,7 @@ export class Registry {
     const thread = this.#choose(definition, options?.placement ?? usual);
     const ref = { id: kernel.nextId(), thread, name: options?.name ?? definition.name };
     if (thread !== kernel.thread) kernel.host.share(definition);
+    kernel.host.probe?.spawned(ref);
     return { ref, definition, argument: copy(argument), settings: settingsFrom(options), elders };
   }
 

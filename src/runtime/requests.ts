@@ -117,10 +117,7 @@ export class Requests {
 
   #time(request: Request): void {
     const { to, name, timeoutMs } = request.limit as Limit;
-    request.timer = this.#timers.after(timeoutMs, () => {
-      this.#probe?.timingOut();
-      request.giveUp(timedOut(to, name, timeoutMs));
-    });
+    request.timer = this.#timers.after(timeoutMs, () => request.giveUp(timedOut(to, name, timeoutMs)));
   }
 
   get(id: number): Request | undefined {

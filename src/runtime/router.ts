@@ -11,7 +11,7 @@ import { badOption } from "./spec.ts";
 import { type DeadLetter, deadLetters } from "./topic.ts";
 import { copy } from "./value.ts";
 
-const DEFAULT_TIMEOUT_MS = 30_000;
+export const DEFAULT_TIMEOUT_MS = 30_000;
 
 /** Takes every message from its sender to a mailbox or another thread, and accounts for those that reach neither. */
 export class Router {

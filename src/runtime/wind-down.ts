@@ -29,6 +29,7 @@ async function runHooks(
     try {
       await hook();
     } catch (error) {
+      kernel.host.probe?.failed(spec.ref, error);
       worsen({ reason: "failed", error });
     }
   }

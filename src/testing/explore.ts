@@ -1,16 +1,20 @@
 import type { Arbitrary } from "fast-check";
 import { ExhaustiveDirector } from "../runtime/simulation/directors.ts";
+import { injectsAny } from "../runtime/simulation/faults.ts";
+import type { Finding } from "../runtime/simulation/finding.ts";
 import type { Scenario, TrialOptions } from "../runtime/simulation/trial.ts";
 import { badOption } from "../runtime/spec.ts";
 import type { System } from "../runtime/system.ts";
+import { copy } from "../runtime/value.ts";
 import { ScheduleFailure } from "./failure.ts";
 import { type Failed, Search } from "./search.ts";
+import { isSameFailure } from "./shrink.ts";
 import { checkOptions, type SimulateOptions } from "./simulate.ts";
 
 export interface ExploreOptions<Input = undefined> extends TrialOptions {
   /** By default 1,000, and 100,000 for an exhaustive search. */
   readonly runs?: number;
-  /** Of the first run; the next has the next number. By default 0. */
+  /** Where the seeds of the runs begin. By default 0. */
   readonly seed?: number;
   readonly strategy?: SimulateOptions["strategy"] | "exhaustive";
   /** A fast-check arbitrary. Each run gets a value from it, and a failure shrinks the value with the schedule. */
@@ -30,48 +34,76 @@ export async function explore<Input = undefined>(
   scenario: (system: System, input: Input) => unknown,
   options: ExploreOptions<Input> = {},
 ): Promise<Explored> {
-  const { runs: asked, inputs, strategy, seed = 0, ...rest } = options;
+  const { runs: asked, inputs, strategy = "mixed", seed = 0, ...shared } = options;
   const exhaustive = strategy === "exhaustive";
   const runs = asked ?? (exhaustive ? 100_000 : 1000);
-  const shared = { ...rest, ...(strategy && !exhaustive && { strategy }) };
-  checkOptions({ ...shared, seed });
+  checkOptions({ ...shared, seed, strategy: exhaustive ? "mixed" : strategy });
   if (!(Number.isInteger(runs) && runs > 0)) throw badOption("runs", runs, "a whole number above 0");
-  const injects = Object.entries(rest.faults ?? {}).some(([name, on]) => name !== "reorder" && on);
-  if (exhaustive && (inputs || injects))
+  if (exhaustive && (inputs || injectsAny(shared.faults ?? {})))
     throw badOption("strategy", strategy, "another where there are faults or inputs");
 
-  const search = new Search(shared);
-  const given = (input: Input) => (system: System) => scenario(system, input);
-  if (inputs) await searchInputs(search, given, inputs as Arbitrary<Input>, seed, runs);
-  const tree = exhaustive ? new ExhaustiveDirector() : undefined;
+  const search = new Search(shared, seed, exhaustive ? "mixed" : strategy);
+  const plain = (system: System) => scenario(system, undefined as Input);
   let complete = false;
-  while (search.runs < runs && !complete) {
-    const failed = await search.attempt(given(undefined as Input), tree ? seed : seed + search.runs, tree);
-    if (failed) throw new ScheduleFailure(await search.explain(failed));
-    complete = tree !== undefined && !tree.advance();
-  }
+  if (inputs) await searchInputs(search, scenario, inputs as Arbitrary<Input>, { seed, numRuns: runs });
+  else if (exhaustive) complete = await searchAll(search, plain, runs);
+  else await searchSeeds(search, plain, runs);
   return { runs: search.runs, distinct: search.hashes.size, complete };
+}
+
+async function searchSeeds(search: Search, scenario: Scenario<unknown>, runs: number): Promise<void> {
+  while (search.runs < runs) {
+    const failed = await search.attempt(scenario);
+    if (failed) throw new ScheduleFailure(await search.explain(failed));
+  }
+}
+
+/** Says whether it came to the end of the schedules. */
+async function searchAll(search: Search, scenario: Scenario<unknown>, runs: number): Promise<boolean> {
+  const tree = new ExhaustiveDirector();
+  while (search.runs < runs) {
+    const failed = await search.attempt(scenario, tree);
+    // A seed that fails the same way is easier to keep than a list of choices.
+    if (failed) {
+      const seeded = await search.refind(scenario, failed, isSameFailure);
+      throw new ScheduleFailure(await search.explain(seeded ?? failed));
+    }
+    if (!tree.advance()) return true;
+  }
+  return false;
 }
 
 async function searchInputs<Input>(
   search: Search,
-  given: (input: Input) => Scenario<unknown>,
+  scenario: (system: System, input: Input) => unknown,
   inputs: Arbitrary<Input>,
-  seed: number,
-  runs: number,
+  parameters: { readonly seed: number; readonly numRuns: number },
 ): Promise<void> {
   const fc = await import("fast-check");
+  const isSkip = (finding: Finding) => fc.PreconditionFailure.isFailure(finding.cause);
+  // A smaller input changes the words of a failure, so only its kind must stay.
+  const isAlike = (a: Finding, b: Finding) => a.code === b.code && !isSkip(b);
   let worst: { failed: Failed; value: Input } | undefined;
   const holds = async (value: Input) => {
-    const first = worst?.failed;
-    const failed = first
-      ? await search.refind(given(value), first)
-      : await search.attempt(given(value), seed + search.runs);
+    const given = (system: System) => scenario(system, fresh(value));
+    const failed = await (worst ? search.refind(given, worst.failed, isAlike) : search.attempt(given));
+    if (failed && isSkip(failed.outcome.finding)) throw failed.outcome.finding.cause;
     if (failed) worst = { failed, value };
     return !failed;
   };
-  const details = await fc.check(fc.asyncProperty(inputs, holds), { seed, numRuns: runs });
-  if (worst)
-    throw new ScheduleFailure({ ...(await search.explain(worst.failed)), input: { value: worst.value } });
-  if (details.failed) throw details.errorInstance;
+  const details = await fc.check(fc.asyncProperty(inputs, holds), parameters);
+  if (worst) {
+    const input = { value: worst.value, source: fc.stringify(worst.value) };
+    throw new ScheduleFailure({ ...(await search.explain(worst.failed)), input });
+  }
+  if (details.failed) throw details.errorInstance ?? new Error(fc.defaultReportMessage(details));
+}
+
+/** One input serves many runs, and a scenario may change it. What is not plain data cannot be copied. */
+function fresh<Input>(input: Input): Input {
+  try {
+    return copy(input);
+  } catch {
+    return input;
+  }
 }

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { TroupeError } from "../protocol/errors.ts";
-import type { Finding } from "../runtime/simulation/witness.ts";
+import type { Finding } from "../runtime/simulation/finding.ts";
 import type { SimulateOptions } from "./simulate.ts";
 
 const LINE_LENGTH = 140;
@@ -17,16 +17,19 @@ export interface Evidence {
   readonly runs: number;
   /** What `simulate` needs to fail the same way. */
   readonly options: SimulateOptions & { readonly seed: number };
+  /** Whether it takes two runs to show. */
+  readonly leaks: boolean;
   readonly schedule: readonly string[];
   readonly choices: readonly string[];
-  readonly input?: { readonly value: unknown };
+  /** The `source` is code that makes the value. */
+  readonly input?: { readonly value: unknown; readonly source: string };
 }
 
 /** What `explore` rejects with. */
 export class ScheduleFailure extends TroupeError {
   override name = "ScheduleFailure";
   declare readonly code: Finding["code"];
-  /** With the same options, `simulate` fails again on this seed. */
+  /** With the same faults and threads, `simulate` fails again on this seed. */
   readonly seed: number;
   /** The shrunk run, a step a line. */
   readonly schedule: readonly string[];
@@ -39,18 +42,21 @@ export class ScheduleFailure extends TroupeError {
   /** The shrunk input, where fast-check made them. */
   readonly input: unknown;
 
-  constructor({ finding, runs, options, schedule, choices, input }: Evidence) {
-    const scenario = input ? `(system) => scenario(system, ${literal(input.value)})` : "scenario";
-    const replay = `await simulate(${scenario}, ${literal(options)});`;
+  constructor({ finding, runs, options, leaks, schedule, choices, input }: Evidence) {
+    const scenario = input ? `(system) => scenario(system, ${input.source})` : "scenario";
+    const replay = leaks
+      ? `await explore(${scenario}, ${literal({ ...options, runs: 8 })});`
+      : `await simulate(${scenario}, ${literal(options)});`;
     const lines = schedule.map((line) =>
       line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH - 3)}...` : line,
     );
     const text = [
-      finding.message,
+      finding.message.trimEnd(),
       "",
       `Found in run ${runs}, with seed ${options.seed}. ${HEADINGS[finding.code] ?? "The shrunk schedule:"}`,
       ...formatSchedule(lines),
       "",
+      ...(input ? [`Input: ${input.source}`] : []),
       `Replay: ${replay}`,
     ];
     super(finding.code, text.join("\n"), { cause: finding.cause });

@@ -1,20 +1,25 @@
-import { setTimeout } from "node:timers/promises";
-import { inspect } from "node:util";
-import { type Director, ScriptedDirector } from "../runtime/simulation/directors.ts";
-import { type Outcome, runTrial, type Scenario } from "../runtime/simulation/trial.ts";
-import type { Finding } from "../runtime/simulation/witness.ts";
+import { type Director, ScriptedDirector, strategyFor } from "../runtime/simulation/directors.ts";
+import type { Finding } from "../runtime/simulation/finding.ts";
+import { type Outcome, runTrial, type Scenario, type TrialOptions } from "../runtime/simulation/trial.ts";
 import type { Evidence } from "./failure.ts";
+import { findLeak } from "./leak.ts";
 import { isSameFailure, shrink } from "./shrink.ts";
 import { directorFor, type SimulateOptions } from "./simulate.ts";
 
-/** A smaller input may need another schedule to fail, so this many are tried. */
-const SEEDS_PER_CANDIDATE = 40;
+/** A smaller input may need another schedule to fail. The rarer the failure was, the more are tried. */
+const [FEWEST_RETRIES, MOST_RETRIES] = [40, 400];
+/** Such retries stop here, in steps over all their runs. */
+const RETRY_BUDGET = 2_000_000;
+
+type Strategy = NonNullable<SimulateOptions["strategy"]>;
 
 export interface Failed {
   readonly scenario: Scenario<unknown>;
   readonly seed: number;
   /** Whether the seed made its choices, and so repeats it. */
   readonly seeded: boolean;
+  /** Whether it is a difference between two runs, which no single run can show. */
+  readonly leaks?: boolean;
   readonly outcome: Outcome<unknown> & { readonly finding: Finding };
 }
 
@@ -22,94 +27,76 @@ export interface Failed {
 export class Search {
   runs = 0;
   readonly hashes = new Set<string>();
-  readonly #options: SimulateOptions;
+  readonly #options: TrialOptions;
+  readonly #strategy: Strategy;
+  #nextSeed: number;
+  #retrySteps = 0;
 
-  constructor(options: SimulateOptions) {
+  constructor(options: TrialOptions, seed: number, strategy: Strategy) {
     this.#options = options;
+    this.#strategy = strategy;
+    this.#nextSeed = this.#seedFrom(seed);
   }
 
-  async attempt(scenario: Scenario<unknown>, seed: number, director?: Director): Promise<Failed | undefined> {
+  /** Runs the next seed, or whatever the `director` chooses. */
+  async attempt(scenario: Scenario<unknown>, director?: Director): Promise<Failed | undefined> {
+    const seed = this.#nextSeed;
+    if (!director) this.#nextSeed = this.#seedFrom(seed + 1);
     const outcome = await this.#run(scenario, seed, director);
     this.hashes.add(outcome.trace.hash);
     // Running everything twice would halve the search, and a leak that matters soon shows in a sample.
-    const sampled = this.runs++ < 8 || this.runs % 50 === 0;
-    const unstable =
-      outcome.finding?.code !== "nondeterminism" &&
-      outcome.finding?.code !== "livelock" &&
-      (sampled || outcome.finding);
-    const finding = (unstable && (await this.#leak(scenario, seed, outcome))) || outcome.finding;
-    return finding && { scenario, seed, seeded: !director, outcome: { ...outcome, finding } };
+    const isSampled = this.runs++ < 8 || this.runs % 50 === 0;
+    const leak = (outcome.finding ? isRepeatable(outcome) : isSampled)
+      ? await findLeak(outcome, (script) => this.#run(scenario, seed, script, true))
+      : undefined;
+    const finding = leak ?? outcome.finding;
+    return finding && { scenario, seed, seeded: !director, leaks: !!leak, outcome: { ...outcome, finding } };
   }
 
-  /** Looks for the same failure in a changed scenario. */
-  async refind(scenario: Scenario<unknown>, earlier: Failed): Promise<Failed | undefined> {
-    const { code } = earlier.outcome.finding;
-    for (let seed = earlier.seed; seed < earlier.seed + SEEDS_PER_CANDIDATE; seed++) {
+  /** Looks for a seed on which a scenario fails as an earlier one did. */
+  async refind(
+    scenario: Scenario<unknown>,
+    earlier: Failed,
+    isAlike: (a: Finding, b: Finding) => boolean,
+  ): Promise<Failed | undefined> {
+    let left = earlier.leaks ? 0 : Math.min(Math.max(4 * this.runs, FEWEST_RETRIES), MOST_RETRIES);
+    for (
+      let { seed } = earlier;
+      left-- > 0 && this.#retrySteps < RETRY_BUDGET;
+      seed = this.#seedFrom(seed + 1)
+    ) {
       const { finding, ...outcome } = await this.#run(scenario, seed);
-      if (finding?.code === code) return { scenario, seed, seeded: true, outcome: { ...outcome, finding } };
+      this.#retrySteps += 20 + outcome.trace.length;
+      if (finding && isAlike(earlier.outcome.finding, finding))
+        return { scenario, seed, seeded: true, outcome: { ...outcome, finding } };
     }
     return undefined;
   }
 
-  async explain({ scenario, seed, seeded, outcome }: Failed): Promise<Evidence> {
-    const endless = outcome.finding.code === "livelock";
-    const shrinks = !endless && outcome.finding.code !== "nondeterminism";
+  async explain({ scenario, seed, seeded, leaks = false, outcome }: Failed): Promise<Evidence> {
+    const shrinks = isRepeatable(outcome);
     const choices = shrinks
       ? await shrink(outcome, (director) => this.#run(scenario, seed, director))
       : outcome.trace.choices;
-    const shrunk = endless ? outcome : await this.#run(scenario, seed, new ScriptedDirector(choices), true);
+    const isEndless = outcome.finding.code === "livelock";
+    const shown = isEndless ? outcome : await this.#run(scenario, seed, new ScriptedDirector(choices), true);
     const finding =
-      shrinks && isSameFailure(outcome.finding, shrunk.finding)
-        ? (shrunk.finding as Finding)
-        : outcome.finding;
-    const options = { seed, ...this.#options, ...(!seeded && { choices }) };
-    return {
-      finding,
-      runs: this.runs,
-      options,
-      schedule: shrunk.trace.lines.slice(endless ? -20 : 0),
-      choices,
-    };
+      shrinks && isSameFailure(outcome.finding, shown.finding) ? (shown.finding as Finding) : outcome.finding;
+    const options = { seed, ...this.#options, ...(!seeded && !leaks && { choices }) };
+    const schedule = shown.trace.lines.slice(isEndless ? -20 : 0);
+    return { finding, runs: this.runs, options, leaks, schedule, choices };
   }
 
-  /** Makes the same choices twice more, and compares every message and the result. */
-  async #leak(
-    scenario: Scenario<unknown>,
-    seed: number,
-    original: Outcome<unknown>,
-  ): Promise<Finding | undefined> {
-    const again = async () => {
-      const { trace, value, finding } = await this.#run(
-        scenario,
-        seed,
-        new ScriptedDirector(original.trace.choices),
-        true,
-      );
-      return {
-        finding,
-        lines: [
-          ...trace.lines,
-          finding
-            ? `the end: ${finding.code}`
-            : `the end: ${inspect(value, { depth: 6, breakLength: Infinity })}`,
-        ],
-      };
-    };
-    const first = await again();
-    // The real clock must have moved, or a scenario that reads it would look the same.
-    await setTimeout(2);
-    const second = await again();
-    const at = first.lines.findIndex((line, index) => line !== second.lines[index]);
-    if (
-      at < 0 &&
-      first.finding?.code === original.finding?.code &&
-      first.lines.length === original.trace.length + 1
+  /** A seed names its strategy, so a search with one strategy skips the others' seeds. Then the seed alone replays. */
+  #seedFrom(least: number): number {
+    let seed = least;
+    // Past the largest safe integer, counting would stand still.
+    while (
+      !Number.isSafeInteger(seed) ||
+      (this.#strategy !== "mixed" && strategyFor(seed) !== this.#strategy)
     )
-      return undefined;
-    const how =
-      at < 0 ? "took other steps" : `parted at step ${at + 1}:\n  ${first.lines[at]}\n  ${second.lines[at]}`;
-    const message = `Nondeterminism: two runs with the same choices ${how}\nTake time and randomness from ctx, step or the system, not from Date, Math.random or crypto, and keep no state between runs.`;
-    return { code: "nondeterminism", message, cause: original.finding?.cause };
+      seed = Number.isSafeInteger(seed) ? seed + 1 : 0;
+    return seed;
   }
 
   #run(
@@ -120,4 +107,9 @@ export class Search {
   ): Promise<Outcome<unknown>> {
     return runTrial(scenario, this.#options, seed, director, keepLines);
   }
+}
+
+/** Whether running it again tells anything, at a bearable cost. */
+function isRepeatable({ finding }: Outcome<unknown>): boolean {
+  return finding?.code !== "livelock" && finding?.code !== "nondeterminism";
 }

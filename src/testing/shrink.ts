@@ -1,6 +1,6 @@
 import { ScriptedDirector } from "../runtime/simulation/directors.ts";
 import type { Outcome } from "../runtime/simulation/trial.ts";
-import type { Finding } from "../runtime/simulation/witness.ts";
+import type { Finding } from "../runtime/simulation/finding.ts";
 
 /** Shrinking stops here, in steps over all its runs, with the best that it has. */
 const BUDGET = 400_000;

@@ -12,12 +12,18 @@ export class Track {
   /** The same in every run of a scenario, so that a schedule can name it. */
   readonly key: string;
   readonly kind: "turn" | "reply" | "link" | "alarm";
+  /** Shared by the tracks of one actor. */
+  readonly owner: string;
+  /** Shared by the tracks of all actors that were spawned under one name. */
+  readonly family: string;
   readonly moves = new Queue<Move>();
   closed = false;
 
-  constructor(kind: Track["kind"], key: string) {
+  constructor(kind: Track["kind"], key: string, owner = key, family = owner) {
     this.kind = kind;
     this.key = key;
+    this.owner = owner;
+    this.family = family;
   }
 }
 

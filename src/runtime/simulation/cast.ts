@@ -12,12 +12,12 @@ export class Player {
   constructor(name: string, cell?: Cell) {
     this.name = name;
     this.cell = cell;
-    this.turns = new Track("turn", name);
-    this.replies = new Track("reply", `${name}.reply`);
+    this.turns = new Track("turn", name, name, cell?.spec.ref.name);
+    this.replies = new Track("reply", `${name}.reply`, name, cell?.spec.ref.name);
   }
 }
 
-/** Names actors by the order in which they appear, as in `client`, `client(2)`. Ids would shift with the schedule. */
+/** Names actors by the order in which they are spawned, as in `client`, `client(2)`. Ids would shift with the schedule. */
 export class Cast {
   readonly #players = new Map<number, Player>([[0, new Player("scenario")]]);
   readonly #names = new Map<number, string>();
@@ -31,10 +31,18 @@ export class Cast {
     const known = this.#names.get(id);
     if (known) return known;
     const count = (this.#counts.get(name) ?? 0) + 1;
-    const unique = count === 1 ? name : `${name}(${count})`;
+    // Quotes keep an odd name apart from a numbered one, and from the marks in a list of choices.
+    const plain = /^\w[\w :/-]*$/.test(name) ? name : JSON.stringify(name);
+    const unique = count === 1 ? plain : `${plain}(${count})`;
     this.#counts.set(name, count);
     this.#names.set(id, unique);
     return unique;
+  }
+
+  /** The name of the actor that a value refers to, if it is a reference. */
+  nameIn(value: object): string | undefined {
+    const { id, thread } = value as Partial<ActorRef>;
+    return id === undefined || thread === undefined ? undefined : this.#names.get(id);
   }
 
   /** The scenario is 0. An actor is known from its first turn. */

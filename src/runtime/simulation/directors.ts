@@ -1,7 +1,7 @@
 import type { Track } from "./agenda.ts";
 import type { Faults, Upset } from "./faults.ts";
 import { logUniform, pickFrom, seededRandom } from "../random.ts";
-import { type Pick, STRATEGIES, type StrategyName } from "./strategies.ts";
+import { Draws, type Pick, STRATEGIES, type StrategyName } from "./strategies.ts";
 
 /** Makes every choice of one run. */
 export interface Director {
@@ -36,9 +36,8 @@ export function seededDirector(seed: number, strategy: StrategyName, { limit = 3
   const strikes = (rate: number) => left > 0 && limit > 0 && random() < rate;
 
   // A swarm run leaves some kinds of fault out altogether, so that the others are not crowded out.
-  const switches = new Map<string, boolean>();
-  const isOn = (kind: string) =>
-    switches.get(kind) ?? (switches.set(kind, strategy !== "swarm" || random() < 0.6).get(kind) as boolean);
+  const switches = new Draws<string>(random);
+  const isOn = (kind: string) => strategy !== "swarm" || switches.of(kind) < 0.6;
   const oneOf = (kinds: readonly string[]) => {
     const on = [...new Set(kinds)].filter(isOn);
     if (on.length > 0) left--;

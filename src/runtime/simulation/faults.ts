@@ -19,14 +19,32 @@ export type Faults = {
 } & { readonly [At in Site]?: boolean | readonly (typeof MISHAPS)[At][number][] };
 
 export function checkFaults(faults: Faults): void {
+  if (typeof faults !== "object" || faults === null)
+    throw badOption("faults", faults, "an object, such as { actorCrash: true }");
   const known: readonly string[] = [...SWITCHES, ...Object.keys(MISHAPS), "limit"];
   for (const [name, value] of Object.entries(faults)) {
     if (!known.includes(name)) throw badOption("A fault", name, `one of ${known.join(", ")}`);
-    const kinds: readonly unknown[] = MISHAPS[name as Site] ?? [];
-    const stray: unknown = Array.isArray(value) ? value.find((kind) => !kinds.includes(kind)) : undefined;
-    if (stray !== undefined)
-      throw badOption(`A kind of ${name} fault`, stray, `one of "${kinds.join('", "')}"`);
+    const expected = value === undefined ? undefined : expectedOf(name, value);
+    if (expected) throw badOption(`faults.${name}`, value, expected);
   }
+}
+
+/** What a fault's setting should be, if it is not. */
+function expectedOf(name: string, value: unknown): string | undefined {
+  const isAmount = typeof value === "number" && value >= 0 && value < Infinity;
+  if (name === "limit") return isAmount && Number.isInteger(value) ? undefined : "a whole number, 0 or more";
+  if (typeof value === "boolean") return undefined;
+  if (name === "delay") return isAmount ? undefined : "true, false or a number of milliseconds";
+  const kinds: readonly unknown[] | undefined = MISHAPS[name as Site];
+  if (!kinds) return "true or false";
+  const fits = Array.isArray(value) && value.every((kind) => kinds.includes(kind));
+  return fits ? undefined : `true, false or a list from "${kinds.join('", "')}"`;
+}
+
+/** Whether anything can go wrong but the order of events. */
+export function injectsAny(faults: Faults): boolean {
+  const switches = Object.values({ ...faults, reorder: false, limit: 0 });
+  return switches.some((on) => (Array.isArray(on) ? on.length > 0 : on));
 }
 
 export function mishapsAt(site: Site, faults: Faults): readonly string[] {

@@ -8,9 +8,6 @@ export const STRATEGIES = { random: randomWalk, pct, swarm };
 
 export type StrategyName = keyof typeof STRATEGIES;
 
-/** Priorities are dealt afresh this often, so that an actor that polls cannot starve the one that it waits for. */
-const FAIRNESS = 2000;
-
 function randomWalk(random: Random): Pick {
   return (ready) => Math.floor(random() * ready.length);
 }
@@ -24,19 +21,21 @@ function pct(random: Random): Pick {
   const changes = new Set(
     Array.from({ length: 1 + Math.floor(random() * 3) }, () => Math.floor(random() * horizon)),
   );
-  const priorities = new Map<Track, number>();
-  const priorityOf = (track: Track) =>
-    priorities.get(track) ?? (priorities.set(track, random()).get(track) as number);
+  // Ranking whole families gives a lone actor the same chance against a hundred alike as against one.
+  const unit = pickFrom(random, ["key", "owner", "family"] as const);
+  const priorities = new Draws<string>(random);
   const highest = (ready: readonly Track[]) => {
-    let best = 0;
-    for (let at = 1; at < ready.length; at++)
-      if (priorityOf(ready[at] as Track) > priorityOf(ready[best] as Track)) best = at;
+    let [best, top] = [0, -Infinity];
+    ready.forEach((track, at) => {
+      const priority = priorities.of(track[unit]);
+      // Of equals the newest wins, so that one of a family gets somewhere before the next begins.
+      if (priority >= top) [best, top] = [at, priority];
+    });
     return best;
   };
   let step = 0;
   return (ready) => {
-    if (changes.has(step++)) priorities.set(ready[highest(ready)] as Track, -step);
-    if (step % FAIRNESS === 0) priorities.clear();
+    if (changes.has(step++)) priorities.set((ready[highest(ready)] as Track)[unit], -step);
     return highest(ready);
   };
 }
@@ -45,16 +44,35 @@ function pct(random: Random): Pick {
 function swarm(random: Random): Pick {
   const spread = pickFrom(random, [1, 30, 1000]);
   const eagerness = pickFrom(random, [0, 0.5, 0.9]);
-  const speeds = new Map<Track | Track["kind"], number>();
-  const speedOf = (of: Track | Track["kind"]) =>
-    speeds.get(of) ?? (speeds.set(of, logUniform(random, 1, spread)).get(of) as number);
+  const familiesShare = random() < 0.5;
+  const speeds = new Draws<Track | Track["kind"]>(() => logUniform(random, 1, spread));
   return (ready) => {
     if (random() < eagerness) return ready.length - 1;
-    const weights = ready.map((track) => speedOf(track) * speedOf(track.kind));
+    const crowds = new Map<string, number>();
+    for (const { family } of familiesShare ? ready : []) crowds.set(family, (crowds.get(family) ?? 0) + 1);
+    const weights = ready.map(
+      (track) => (speeds.of(track) * speeds.of(track.kind)) / (crowds.get(track.family) ?? 1),
+    );
     let left = random() * weights.reduce((sum, weight) => sum + weight);
     return Math.max(
       weights.findIndex((weight) => (left -= weight) < 0),
       0,
     );
   };
+}
+
+/** A number for each key, drawn when it is first needed. */
+export class Draws<Key> extends Map<Key, number> {
+  readonly #draw: Random;
+
+  constructor(draw: Random) {
+    super();
+    this.#draw = draw;
+  }
+
+  of(key: Key): number {
+    let drawn = this.get(key);
+    if (drawn === undefined) this.set(key, (drawn = this.#draw()));
+    return drawn;
+  }
 }

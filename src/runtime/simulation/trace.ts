@@ -20,21 +20,20 @@ export class Trace {
     return [this.#high, this.#low].map((word) => (word >>> 0).toString(16).padStart(8, "0")).join("");
   }
 
-  add(choice: string | undefined, line: string | undefined): void {
+  /** The hash takes the `line`, so that it is the same whether or not anyone wants it `inFull`. */
+  add(choice: string | undefined, line: string | undefined, inFull = line): void {
     if (choice !== undefined) this.choices.push(choice);
     this.#mix(line ?? choice ?? "");
-    if (line === undefined) return;
+    if (inFull === undefined) return;
     this.length++;
-    if (this.lines.push(line) > 2 * RECENT && !this.keepsLines) this.lines = this.lines.slice(-RECENT);
+    if (this.lines.push(inFull) > 2 * RECENT && !this.keepsLines) this.lines = this.lines.slice(-RECENT);
   }
 
   describeLoop(steps: number): string {
     const repeated = new Set(
-      this.lines
-        .slice(-RECENT)
-        .map((line) => (line.startsWith("clock") ? "timers" : line.split(" ").slice(0, 4).join(" "))),
+      this.lines.slice(-RECENT).map((line) => (line.startsWith("clock:") ? "timers" : line)),
     );
-    return `Livelock: the scenario had not ended after ${steps} steps. The last were: ${[...repeated].slice(0, 8).join("; ")}.`;
+    return `Livelock: the scenario had not ended after ${steps} steps (maxSteps). The last were: ${[...repeated].slice(0, 8).join("; ")}.`;
   }
 
   #mix(text: string): void {

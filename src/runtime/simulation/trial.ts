@@ -6,8 +6,9 @@ import { delayMs, type Faults, mishapsAt, type Upset, upsetsIn } from "./faults.
 import { alone, settled, watchForForeignWork } from "./isolation.ts";
 import type { Site } from "./mishaps.ts";
 import { seededRandom } from "../random.ts";
+import { Rut } from "./rut.ts";
 import { Trace } from "./trace.ts";
-import type { Finding } from "./witness.ts";
+import { type Finding, withStrays } from "./finding.ts";
 import { World } from "./world.ts";
 
 export type Scenario<Value> = (system: System) => Value | Promise<Value>;
@@ -24,18 +25,23 @@ export interface Outcome<Value> {
   readonly trace: Trace;
 }
 
-/** What each step costs in virtual time, once a run is so long that it may be polling for a timer. */
-const CREEP_MS = 0.02;
+/** What the scenario left in hand may take this many steps before the system is closed on it. */
+const LAST_STEPS = 1000;
+/** How far the clock moves at each step of a run that may be polling it. */
+const CREEP_MS = 1;
 
 /** One run of a scenario. With `keepLines` its trace is kept in words, payloads and all. */
-export function runTrial<Value>(
+export async function runTrial<Value>(
   scenario: Scenario<Value>,
   options: TrialOptions,
   seed: number,
   director: Director,
   keepLines = false,
 ): Promise<Outcome<Value>> {
-  return alone(() => new Trial(options, seed, director, new Trace(keepLines)).run(scenario));
+  const { result, strays } = await alone(() =>
+    new Trial(options, seed, director, new Trace(keepLines)).run(scenario),
+  );
+  return { ...result, finding: withStrays(result.finding, strays) };
 }
 
 class Trial {
@@ -45,12 +51,16 @@ class Trial {
   readonly #trace: Trace;
   readonly #world: World;
   readonly #calls = new Map<Site, number>();
-  /** Once the scenario has returned there are no more faults or choices: the system just closes. */
+  readonly #rut = new Rut();
+  readonly #maxSteps: number;
+  #steps = 0;
+  /** Once the run itself closes the system, there are no more choices. */
   #closing = false;
   #lastIdle = 0;
 
   constructor(options: TrialOptions, seed: number, director: Director, trace: Trace) {
-    const { threads = 2, reservedThreads, faults = {} } = options;
+    const { threads = 2, reservedThreads, faults = {}, maxSteps = 500_000 } = options;
+    this.#maxSteps = maxSteps;
     this.#options = options;
     this.#faults = faults;
     this.#director = director;
@@ -66,68 +76,107 @@ class Trial {
   async run<Value>(scenario: Scenario<Value>): Promise<Outcome<Value>> {
     const world = this.#world;
     const { witness } = world;
-    const { maxSteps = 500_000, supervision } = this.#options;
+    const { supervision } = this.#options;
     const system = new ActorSystem(world.kernels[0] as Kernel, world, world.poolSize, supervision);
     const foreignWork = watchForForeignWork();
-    let done: { value: Value } | undefined;
-    const play = async () => {
-      const value = await scenario(system);
-      this.#closing = true;
-      await system.close();
-      done = { value };
-    };
-    play().catch((error: unknown) => (witness.finding ??= witness.explain(error)));
 
-    for (let steps = 0; ; steps++) {
-      await settled();
-      if ((done && world.agenda.ready.length === 0) || witness.finding) break;
-      if (steps === maxSteps)
-        witness.finding = { code: "livelock", message: this.#trace.describeLoop(maxSteps) };
-      else if (steps > maxSteps / 2) world.time += CREEP_MS;
-      if (witness.finding || this.#step(steps > maxSteps / 2)) continue;
-      // A chain of the scenario's own ticks may be one behind ours.
-      for (let tick = 0; tick < 20 && !done && world.agenda.ready.length === 0; tick++) await settled();
-      if (!done && world.agenda.ready.length === 0 && world.nextDeadline === Infinity)
-        witness.finding ??= witness.deadlock();
-    }
+    const value = await this.#drive(async () => scenario(system));
+    world.isCalm = true;
+    // Mail that nobody waited for races like any other.
+    await this.#stepWhile((steps) => world.agenda.ready.length > 0 && steps < LAST_STEPS);
+    this.#closing = true;
+    if (!witness.finding) await this.#drive(() => system.close());
+    await this.#stepWhile(() => world.agenda.ready.length > 0);
+
     const foreign = foreignWork();
     const finding: Finding | undefined = foreign
       ? { code: "nondeterminism", message: foreignMessage(foreign) }
       : witness.finding;
-    return { value: done?.value, finding, trace: this.#trace };
+    return { value, finding, trace: this.#trace };
   }
 
-  /** Makes one move, lets time pass, or says that nothing can happen. */
-  #step(fairly: boolean): boolean {
+  /** Makes moves until some work is done, or the run has failed. */
+  async #drive<Value>(work: () => Promise<Value>): Promise<Value | undefined> {
+    const { witness } = this.#world;
+    let done: { value: Value } | undefined;
+    work().then(
+      (value) => (done = { value }),
+      (error: unknown) => (witness.finding ??= witness.explain(error)),
+    );
+    await settled();
+    await this.#stepWhile(() => !done);
+    return done?.value;
+  }
+
+  async #stepWhile(goesOn: (steps: number) => boolean): Promise<void> {
+    const { witness } = this.#world;
+    for (let steps = 0; !witness.finding && goesOn(steps); steps++) {
+      if (this.#steps++ < this.#maxSteps) this.#step();
+      else witness.finding = witness.endless(this.#trace.describeLoop(this.#maxSteps));
+      await settled();
+    }
+  }
+
+  /** Makes one move, strikes with one fault, or lets time pass. */
+  #step(): void {
     const world = this.#world;
     const { ready } = world.agenda;
+    this.#chargeForRut();
     world.offerAlarms();
-    if (ready.length === 0) return this.#passTime(world.nextDeadline, true);
+    if (ready.length === 0) return this.#rest();
+    if (this.#closing || this.#rut.needsFairness || this.#steps > this.#maxSteps / 2)
+      return this.#move(0, false);
 
-    const directed = !this.#closing && !fairly;
-    const upset = directed
-      ? this.#director.upset({ delay: this.#delay(), crashes: () => upsetsIn(world, this.#faults) })
-      : undefined;
+    const upset = world.isCalm
+      ? undefined
+      : this.#director.upset({ delay: this.#delay(), crashes: () => upsetsIn(world, this.#faults) });
     if (upset) {
       this.#trace.add(upsetChoice(upset.key), `fault: ${upset.key}`);
-      upset.strike();
-      return true;
+      return upset.strike();
     }
+    // A forced move is still put to the director, so that a written schedule keeps its place.
     const frame = this.#faults.reorder === false ? ready.findIndex(({ kind }) => kind === "link") : -1;
-    const choice = frame >= 0 ? frame : directed ? this.#director.pick(ready) : 0;
-    const { key } = ready[choice] as Track;
-    const move = world.agenda.take(choice);
-    this.#trace.add(directed && frame < 0 ? key : undefined, move.describe(this.#trace.keepsLines));
-    move.make();
-    return true;
+    this.#move(
+      frame < 0 ? this.#director.pick(ready) : frame + this.#director.pick(ready.slice(frame, frame + 1)),
+      true,
+    );
   }
 
-  #passTime(until: number, idle: boolean): boolean {
-    if (until === Infinity) return false;
+  #move(at: number, isChosen: boolean): void {
+    const { agenda, time } = this.#world;
+    const { key } = agenda.ready[at] as Track;
+    const move = agenda.take(at);
+    const line = move.describe(false);
+    this.#trace.add(isChosen ? key : undefined, line, this.#trace.keepsLines ? move.describe(true) : line);
+    this.#rut.note(line, time);
+    move.make();
+  }
+
+  /** Nothing is ready, so only a timer can bring more. */
+  #rest(): void {
+    const { nextDeadline, witness } = this.#world;
+    if (nextDeadline === Infinity) return void (witness.finding = witness.deadlock());
+    this.#passTime(nextDeadline, true);
+    this.#lastIdle = nextDeadline;
+    this.#rut.leave(nextDeadline);
+  }
+
+  #chargeForRut(): void {
+    const world = this.#world;
+    const { time, nextDeadline } = world;
+    if (nextDeadline <= time) return;
+    if (nextDeadline <= this.#rut.paidUntil) return this.#passTime(nextDeadline, false);
+    if (!this.#rut.isDeep(this.#maxSteps)) return;
+    // Never as far as a timeout, which would hide the loop that caused it.
+    const { nextTimeout } = world.witness;
+    if (nextDeadline < nextTimeout) this.#passTime(nextDeadline, false);
+    else if (time + CREEP_MS < nextTimeout) world.time += CREEP_MS;
+  }
+
+  #passTime(until: number, isIdle: boolean): void {
+    this.#world.witness.timePassing(until, isIdle);
     this.#world.time = until;
-    if (idle) this.#lastIdle = until;
     this.#trace.add(undefined, `clock: ${Math.round(until)} ms`);
-    return true;
   }
 
   #delay(): Upset | undefined {
@@ -138,7 +187,7 @@ class Trial {
 
   #mishap(site: Site): string | undefined {
     const kinds = mishapsAt(site, this.#faults);
-    if (kinds.length === 0 || this.#closing) return undefined;
+    if (kinds.length === 0 || this.#world.isCalm) return undefined;
     const number = (this.#calls.get(site) ?? 0) + 1;
     this.#calls.set(site, number);
     const call = `${site} call ${number}`;

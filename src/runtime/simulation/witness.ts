@@ -1,29 +1,17 @@
-import { inspect } from "node:util";
 import { fieldOf, messageOf } from "../../protocol/errors.ts";
 import type { ActorRef } from "../actor.ts";
 import type { Cell } from "../cell.ts";
 import type { Probe } from "../host.ts";
 import { Life } from "../life.ts";
+import { HOST_CODE } from "../mailbox.ts";
 import type { Request } from "../requests.ts";
+import { DEFAULT_TIMEOUT_MS } from "../router.ts";
 import type { DeadLetter } from "../topic.ts";
 import type { Player } from "./cast.ts";
+import type { Finding } from "./finding.ts";
+import { show } from "./show.ts";
+import { describeStall, type Stall, type Wait } from "./waits.ts";
 import type { World } from "./world.ts";
-
-/** Why a run of a scenario counts as failed. */
-export interface Finding {
-  readonly code: "failed" | "deadlock" | "livelock" | "lost_message" | "nondeterminism";
-  readonly message: string;
-  readonly cause?: unknown;
-}
-
-interface Wait {
-  readonly request: Request;
-  readonly asker: Player;
-  readonly to: ActorRef;
-  readonly name: string;
-}
-
-const MOST_LISTED = 12;
 
 /** Watches a simulated world for what its scenario would not notice, and puts what happens into words. */
 export class Witness implements Probe {
@@ -31,39 +19,61 @@ export class Witness implements Probe {
   /** Set once mail may be lost through no fault of the scenario's: by a fault, or by closing. */
   excusesLoss = false;
   readonly #world: World;
-  readonly #waits = new Map<number, Wait>();
+  readonly #waits = new Set<Wait>();
   /** Who sent each ask, kept past its timeout, since it may still be served. */
   readonly #askers = new Map<number, Player>();
-  /** The waits as they stood when an ask timed out with no other way forward. */
-  #standstill: string | undefined;
+  /** A mailbox forgets who used `send`, so senders are kept here by receiver and message. */
+  readonly #senders = new Map<string, string>();
+  /** The waits that timed out, by their errors' messages, which survive being copied from actor to actor. */
+  readonly #expired = new Map<string, Wait>();
 
   constructor(world: World) {
     this.#world = world;
+  }
+
+  /** When the first of the open asks will time out. */
+  get nextTimeout(): number {
+    let soonest = Infinity;
+    for (const wait of this.#waits) if (isOpen(wait)) soonest = Math.min(soonest, expiryOf(wait));
+    return soonest;
+  }
+
+  spawned(actor: ActorRef): void {
+    this.#world.cast.nameOf(actor);
   }
 
   /** A reply is a move of its own, since other actors may run before the asker goes on. */
   asked(request: Request, id: number, to: ActorRef, name: string): Promise<unknown> {
     const { cast, agenda } = this.#world;
     const asker = cast.withId(id);
-    this.#waits.set(request.id, { request, asker, to, name });
-    this.#askers.set(request.id, asker);
+    const wait: Wait = { request, asker, to, name };
+    this.#waits.add(wait);
+    if (request.kind === "ask") this.#askers.set(request.id, asker);
+    else this.#noteSender(`${to.id} ${name}`, asker.name);
     const delayed = new Promise((resolve, reject) => {
       const offer = (settle: (outcome: unknown) => void, failed: boolean) => (outcome: unknown) => {
-        this.#waits.delete(request.id);
+        this.#waits.delete(wait);
+        const code = failed && fieldOf(outcome, "code");
+        if (code === "timeout" && expiryOf(wait) <= this.#world.time)
+          this.#expired.set(messageOf(outcome), wait);
         // As in production, an asker that is over need not look at its promise.
-        if (failed && fieldOf(outcome, "code") === "cancelled") delayed.catch(() => {});
-        const said = (full: boolean) =>
-          failed
-            ? `${name} fails${full ? `: ${shown(messageOf(outcome))}` : ""}`
-            : `${name} ${full && outcome !== undefined ? `gives ${shown(outcome)}` : "is done"}`;
+        if (code === "cancelled") delayed.catch(() => {});
+        const said = (full: boolean) => {
+          if (failed) return full ? `fails: ${messageOf(outcome).split("\n", 1)[0]}` : "fails";
+          return full && outcome !== undefined ? `gives ${show(outcome, cast)}` : "is done";
+        };
         agenda.offer(asker.replies, {
-          describe: (full) => `${asker.name} <- ${cast.nameOf(to)}: ${said(full)}`,
+          describe: (full) => `${asker.name} <- ${cast.nameOf(to)}: ${name} ${said(full)}`,
           make: () => settle(outcome),
         });
       };
       request.promise.then(offer(resolve, false), offer(reject, true));
     });
     return delayed;
+  }
+
+  #noteSender(mail: string, sender: string): void {
+    this.#senders.set(mail, (this.#senders.get(mail) ?? sender) === sender ? sender : "a sender");
   }
 
   describeTurn(cell: Cell, full: boolean): string | undefined {
@@ -74,20 +84,23 @@ export class Witness implements Probe {
     const name = cast.nameOf(cell.spec.ref);
     if (origin instanceof Life || typeof subject !== "string")
       return `${name}: a timer, task, watch or topic calls back`;
+    const sent = origin === HOST_CODE ? this.#senders.get(`${cell.id} ${subject}`) : undefined;
     const sender =
       typeof origin === "number"
         ? cast.withId(Math.floor(origin / kernels.length))
         : this.#askers.get(origin.id);
-    return `${sender?.name} -> ${name}: ${subject}${full && payload !== undefined ? ` ${shown(payload)}` : ""}`;
+    const shown = full && payload !== undefined ? ` ${show(payload, cast)}` : "";
+    return `${sent ?? sender?.name} -> ${name}: ${subject}${shown}`;
   }
 
-  timingOut(): void {
+  /** Notes how things stand before the clock moves, since the first timeout then unravels the waits. */
+  timePassing(until: number, isIdle: boolean): void {
+    if (this.nextTimeout > until) return;
     const waits = this.#open();
-    const timeouts = waits.filter(({ request }) => request.timer && request.timer.index >= 0).length;
+    const timeouts = waits.filter((wait) => expiryOf(wait) < Infinity).length;
     const timers = this.#world.kernels.reduce((sum, kernel) => sum + kernel.timers.size, 0);
-    const idle = timers === timeouts && this.#world.agenda.ready.length === 0;
-    const cycle = findCycle(waits);
-    if (cycle || idle) this.#standstill ??= this.#describe(cycle ?? waits);
+    const stall = describeStall(waits, this.#world.cast, isIdle && timers === timeouts);
+    for (const wait of waits) if (expiryOf(wait) <= until) wait.stall = stall;
   }
 
   dropped({ to, message }: DeadLetter): void {
@@ -98,76 +111,60 @@ export class Witness implements Probe {
     };
   }
 
-  /** A supervisor would hide these two kinds of failure by restarting the actor. */
+  /** A supervisor would hide a failed assertion or a deadlock by restarting the actor. */
   failed(actor: ActorRef, error: unknown): void {
-    const isAssertion =
-      /Assertion/.test(String(fieldOf(error, "name"))) || fieldOf(error, "matcherResult") !== undefined;
     const finding = this.explain(error);
-    if (finding.code === "deadlock") this.finding ??= finding;
-    else if (isAssertion)
+    if (isAssertion(error)) {
       this.finding ??= { ...finding, message: `In ${this.#world.cast.nameOf(actor)}: ${finding.message}` };
+    } else if (finding.code === "deadlock") {
+      // An actor that chose its own timeout expects silence now and then, and may mean to be restarted for it.
+      const { stall, request } = this.#expired.get(messageOf(error)) as Wait;
+      if (stall?.kind === "cycle" || request.limit?.timeoutMs === DEFAULT_TIMEOUT_MS)
+        this.finding ??= finding;
+    }
   }
 
-  explain(error: unknown): Finding {
-    const stuck = fieldOf(error, "code") === "timeout" ? this.#standstill : undefined;
-    return stuck
-      ? { code: "deadlock", message: stuck, cause: error }
-      : { code: "failed", message: messageOf(error), cause: error };
+  explain(cause: unknown): Finding {
+    const message = messageOf(cause);
+    const stall = this.#expired.get(message)?.stall;
+    if (!stall) return { code: "failed", message, cause };
+    return stall.kind === "slow"
+      ? { code: "failed", message: `${message}\nAt that time: ${stall.waits}`, cause }
+      : { ...deadlock(stall), cause };
   }
 
   /** For a world in which nothing more can happen. */
   deadlock(): Finding {
+    return deadlock(describeStall(this.#open(), this.#world.cast, true));
+  }
+
+  /** For a run that has used up its steps. A bystander's timer can keep a deadlocked world busy for good. */
+  endless(loop: string): Finding {
     const waits = this.#open();
-    return { code: "deadlock", message: this.#describe(findCycle(waits) ?? waits) };
+    const stall = describeStall(waits, this.#world.cast, false);
+    if (stall.kind === "cycle") return deadlock(stall);
+    return { code: "livelock", message: waits.length > 0 ? `${loop}\nMeanwhile: ${stall.waits}` : loop };
   }
 
   #open(): Wait[] {
-    return [...this.#waits.values()].filter(
-      ({ request, asker }) => !request.settled && !asker.replies.closed,
-    );
-  }
-
-  #describe(waits: readonly Wait[]): string {
-    const { cast } = this.#world;
-    const lines = waits.map(
-      ({ asker, to, name }) => `${asker.name} waits for ${cast.nameOf(to)} to answer "${name}"`,
-    );
-    const askers = new Set(this.#open().map(({ asker }) => asker));
-    const stuck = cast.all.filter(
-      (player) => player.cell?.life?.busy && !player.turns.closed && !askers.has(player),
-    );
-    lines.push(
-      ...stuck.map(({ name }) => `${name} is in a handler that waits for a promise that nothing settles`),
-    );
-    if (lines.length === 0) lines.push("the scenario waits for a promise that no actor or timer will settle");
-    if (lines.length > MOST_LISTED)
-      lines.splice(MOST_LISTED, Infinity, `and ${lines.length - MOST_LISTED} more`);
-    return `Deadlock: ${lines.join("; ")}.`;
+    return [...this.#waits].filter(isOpen);
   }
 }
 
-/** A ring of unfinished handlers, each waiting for the next to get to its ask. */
-function findCycle(waits: readonly Wait[]): Wait[] | undefined {
-  const blocking = waits.filter(
-    ({ request: { holder, holderTurn } }) => holder?.busy && holder.turn === holderTurn,
-  );
-  const byAsker = new Map(blocking.map((wait) => [wait.asker.cell?.id, wait]));
-  const visited = new Set<Wait>();
-  for (const start of blocking) {
-    const path: Wait[] = [];
-    let wait: Wait | undefined = start;
-    for (; wait && !visited.has(wait); wait = byAsker.get(wait.to.id)) path.push((visited.add(wait), wait));
-    if (wait && path.includes(wait)) return path.slice(path.indexOf(wait));
-  }
-  return undefined;
+function isOpen({ request, asker }: Wait): boolean {
+  return !request.settled && !asker.replies.closed;
 }
 
-function shown(value: unknown): string {
-  return inspect(value, {
-    depth: 4,
-    breakLength: Infinity,
-    compact: true,
-    maxStringLength: 200,
-    maxArrayLength: 20,
-  });
+function expiryOf({ request }: Wait): number {
+  return request.timer?.at ?? Infinity;
+}
+
+function deadlock({ waits }: Stall): Finding {
+  return { code: "deadlock", message: `Deadlock: ${waits}` };
+}
+
+/** Knows node:assert, chai, Jest, and the matchers that are added to vitest. */
+function isAssertion(error: unknown): boolean {
+  const kind = `${String(fieldOf(error, "name"))} ${error instanceof Error ? error.constructor.name : ""}`;
+  return /Assertion|JestExtendError/.test(kind) || fieldOf(error, "matcherResult") !== undefined;
 }

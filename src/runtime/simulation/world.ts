@@ -21,6 +21,8 @@ export interface WorldOptions {
 /** Several kernels on one real thread, with virtual time. Nothing happens until a move is made. */
 export class World implements Workers {
   time = 0;
+  /** Set when the scenario has returned or begun to close its system. No fault strikes after that. */
+  isCalm = false;
   readonly agenda = new Agenda();
   readonly cast = new Cast();
   readonly witness: Witness = new Witness(this);
@@ -87,7 +89,6 @@ export class World implements Workers {
     for (let thread = 1; thread < this.#threads.length; thread++) this.kill(thread);
     for (const cell of (this.kernels[0] as Kernel).registry.cells.values()) {
       if (!cell.life || !this.isSelfManaged(cell.id) || this.#selfManaged.has(cell.id)) continue;
-
       cell.end(cell.life, { reason: "lost", error });
     }
   }
@@ -119,6 +120,7 @@ export class World implements Workers {
   }
 
   calm(): void {
+    this.isCalm = true;
     this.witness.excusesLoss = true;
   }
 
