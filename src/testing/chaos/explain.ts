@@ -1,5 +1,5 @@
 // Cuts a run down to what it took to go wrong.
-import type { Finding } from "../../runtime/simulation/witness.ts";
+import type { Finding } from "../../runtime/simulation/finding.ts";
 import { shrink } from "../shrink.ts";
 import { type FailedNode, failedNodes, faultsIn } from "./judge.ts";
 import { CALM, type Production, type Rehearsal, rehearse, type Take } from "./rehearsal.ts";

@@ -3,7 +3,7 @@ import { actorOf } from "../../plans/casting.ts";
 import { quote } from "../../plans/wording.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import type { Plan, PlanNode } from "../../protocol/plan.ts";
-import type { Finding } from "../../runtime/simulation/witness.ts";
+import type { Finding } from "../../runtime/simulation/finding.ts";
 import { compare } from "./compare.ts";
 import type { Ending, Rehearsal } from "./rehearsal.ts";
 import type { CalmFailure } from "./report.ts";

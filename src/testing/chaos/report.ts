@@ -1,6 +1,6 @@
 import type { Failure } from "../../protocol/errors.ts";
 import type { Json } from "../../protocol/json.ts";
-import type { Finding } from "../../runtime/simulation/witness.ts";
+import type { Finding } from "../../runtime/simulation/finding.ts";
 
 /** A pure tool or a pattern that no simulation can run, and so was faked. */
 export interface Intruder {
