@@ -11,6 +11,7 @@ const USAGE = `Usage: npm run bench -- [options]
   --only PATTERN    Rows whose id matches this regular expression
   --contender NAME  One contender and its forms: "troupe" also picks "troupe-module"
   --repeats N       Measurements behind each median (default 3)
+  --schedules       Instead of the rows: how explore does on classic bugs, beside fast-check
   --json            One JSON value on standard output
 Rows: ${rows.map((row) => row.id).join(", ")}`;
 
@@ -27,6 +28,7 @@ function readOptions() {
         only: { type: "string", default: "" },
         contender: { type: "string" },
         repeats: { type: "string" },
+        schedules: { type: "boolean", default: false },
         json: { type: "boolean", default: false },
       },
     });
@@ -38,7 +40,15 @@ function readOptions() {
   }
 }
 
-const { quick, only, contender, repeats, json } = readOptions();
+const { quick, only, contender, repeats, schedules, json } = readOptions();
+if (schedules) {
+  const { reportSchedules } = await import("./schedules/report.ts");
+  const isSound = await reportSchedules({ quick, json });
+  // Exiting at once could cut short a report on its way down a pipe.
+  await new Promise((resolve) => process.stdout.write("", resolve));
+  process.exit(isSound ? 0 : 1);
+}
+
 const isWanted = (name: string) => contender === undefined || `${name}-`.startsWith(`${contender}-`);
 const chosen = rows
   .filter((row) => only.test(row.id))

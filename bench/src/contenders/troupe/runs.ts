@@ -3,7 +3,7 @@ import { scratchDatabase } from "../../harness/scratch.ts";
 import { DEPENDENCIES, NODES, type Runner, type Store } from "../../work/plan.ts";
 import { asModule, write } from "../workers/troupe-tool.ts";
 
-const plan = {
+export const plan = {
   task_id: "standard",
   root_task: "Pass text through six nodes",
   nodes: NODES.map((node) => ({
