@@ -64,6 +64,7 @@ test("close waits for the orphans of a dead thread to clean up", async () => {
   await simulate(async (system) => {
     await system.ask(system.spawn(parent, 0, { placement: 1, restart: "temporary" }), "ready");
     system.killThread(1);
+    await system.close();
   });
   expect(isClean).toBe(true);
 });
@@ -82,6 +83,7 @@ test("close waits until mail between workers is accounted for", async () => {
       const gone = await system.ask(top, "spawn");
       await system.stop(top);
       system.spawn(mourner, gone, { placement: 3 });
+      await system.close();
     };
     await simulate(scenario, { seed, threads: 3 });
     expect(letters).toEqual(["farewell"]);
