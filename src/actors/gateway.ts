@@ -1,36 +1,27 @@
-import { PRIORITIES, type Priority } from "../protocol/priority.ts";
+import { Gate } from "../models/gateway/gate.ts";
+import type { Answer, Report, Ticket } from "../models/gateway/ticket.ts";
+import type { Provider } from "../protocol/model.ts";
 import { type ActorRef, type Cancel, defineActor, type Later } from "../runtime/actor.ts";
-import { Queue } from "../runtime/queue.ts";
-
-export interface Ticket {
-  /** Unique among all calls. */
-  readonly id: string;
-  /** Calls to one model on one server share a lane. */
-  readonly lane: string;
-  readonly limit: number;
-  readonly priority: Priority;
-  readonly holder: ActorRef;
-}
 
 export interface GatewayHandlers {
-  /** Answers when the call may go. */
-  acquire(ticket: Ticket): Later<void>;
+  /** Answers when the try may go, or is not to. */
+  acquire(request: { ticket: Ticket; holder: ActorRef }): Later<Answer>;
+  /** The model has begun to write. */
+  began(id: string): void;
   /** Gives a permit back, or withdraws from the queue. */
-  release(id: string): void;
+  release(ending: { id: string; report: Report }): void;
 }
 
 interface Lane {
-  inFlight: number;
-  /** One queue for each priority. */
-  readonly waiting: Queue<Permit>[];
+  readonly gate: Gate;
+  alarm?: { readonly at: number; readonly cancel: Cancel };
 }
 
 interface Permit {
   readonly ticket: Ticket;
   readonly lane: Lane;
-  readonly grant: () => void;
+  readonly answer: (answer: Answer) => void;
   readonly unwatch: Cancel;
-  state: "waiting" | "held" | "released";
 }
 
 /** Hands out permits for model calls, across all runs and threads. A dead holder's permits come back by themselves. */
@@ -40,52 +31,58 @@ export const Gateway = defineActor({
     const lanes = new Map<string, Lane>();
     const permits = new Map<string, Permit>();
 
-    function admit(lane: Lane): void {
-      for (const queue of lane.waiting.toReversed()) {
-        for (let next = queue.peek(); next; next = queue.peek()) {
-          if (next.state === "waiting") {
-            if (lane.inFlight >= next.ticket.limit) return;
-            lane.inFlight++;
-            next.state = "held";
-            next.grant();
-          }
-          queue.shift();
-        }
-      }
+    function laneOf(provider: Provider): Lane {
+      const lane = lanes.get(provider.id) ?? {
+        gate: new Gate(provider, {
+          now: () => ctx.now(),
+          random: () => ctx.random(),
+          answer: ({ id }, answer) => permits.get(id)?.answer(answer),
+        }),
+      };
+      lanes.set(provider.id, lane);
+      return lane;
     }
 
-    function release(id: string): void {
+    function advance(lane: Lane): void {
+      const at = lane.gate.advance();
+      if (at === (lane.alarm?.at ?? Infinity)) return;
+      lane.alarm?.cancel();
+      const ring = () => {
+        lane.alarm = undefined;
+        advance(lane);
+      };
+      lane.alarm = at === Infinity ? undefined : { at, cancel: ctx.after(at - ctx.now(), ring) };
+    }
+
+    function release({ id, report }: { id: string; report: Report }): void {
       const permit = permits.get(id);
       if (!permit) return;
       permits.delete(id);
       permit.unwatch();
-      if (permit.state === "held") permit.lane.inFlight--;
-      permit.state = "released";
-      admit(permit.lane);
+      permit.lane.gate.leave(permit.ticket, report);
+      advance(permit.lane);
     }
 
     return {
-      acquire: (ticket) =>
+      acquire: ({ ticket, holder }) =>
         ctx.later(
           () =>
-            new Promise<void>((grant) => {
-              const lane = lanes.get(ticket.lane) ?? {
-                inFlight: 0,
-                waiting: PRIORITIES.map(() => new Queue<Permit>()),
-              };
-              lanes.set(ticket.lane, lane);
-              const permit: Permit = {
-                ticket,
-                lane,
-                grant,
-                state: "waiting",
-                unwatch: ctx.watch(ticket.holder, () => release(ticket.id)),
-              };
-              permits.set(ticket.id, permit);
-              lane.waiting[PRIORITIES.indexOf(ticket.priority)]?.push(permit);
-              admit(lane);
+            new Promise<Answer>((answer) => {
+              const lane = laneOf(ticket.provider);
+              const unwatch = ctx.watch(holder, () =>
+                release({ id: ticket.id, report: { kind: "withdrawn" } }),
+              );
+              permits.set(ticket.id, { ticket, lane, answer, unwatch });
+              lane.gate.enter(ticket);
+              advance(lane);
             }),
         ),
+      began(id) {
+        const permit = permits.get(id);
+        if (!permit) return;
+        permit.lane.gate.began(permit.ticket);
+        advance(permit.lane);
+      },
       release,
     };
   },

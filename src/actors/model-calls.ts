@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { suggest } from "../plans/nearest.ts";
-import { backoffMs } from "../plans/recovery.ts";
 import { quote } from "../plans/wording.ts";
-import { billFor, outputCap } from "../models/billing.ts";
+import { billFor, outputCap, tokenBound } from "../models/billing.ts";
+import { reportOf } from "../models/gateway/report.ts";
+import type { Report, Ticket } from "../models/gateway/ticket.ts";
+import { Tries } from "../models/gateway/tries.ts";
 import { fieldOf, fromFailure, toFailure, TroupeError } from "../protocol/errors.ts";
 import type { Payloads } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
@@ -12,11 +14,21 @@ import type { Task } from "../runtime/actor.ts";
 import { Memo } from "../plans/memo.ts";
 import { type Attempt, hashOf, never, unwrap } from "./attempt.ts";
 import { lookUp } from "./brief.ts";
+import { type ModelTry, tryModel } from "./model-try.ts";
 import { listingOf } from "./tool-calls.ts";
-import { deltaSink, PATIENTLY } from "./wiring.ts";
+import { PATIENTLY } from "./wiring.ts";
 
-/** A call that fails in a way that may pass is tried this often in all. */
-const MOST_TRIES = 5;
+/** A call as it is put to one model: the one that was asked for, or a fallback. */
+interface Route {
+  readonly name: string;
+  readonly model: Model;
+  readonly request: ModelRequest;
+  readonly intent: Payloads["llm:request"];
+  readonly degraded: boolean;
+  readonly hasFallback: boolean;
+}
+
+type Result = Completion | { readonly error: unknown };
 
 const adapters = new Memo<Promise<ModelAdapter>>();
 
@@ -46,34 +58,42 @@ export class ModelCalls {
       return completion;
     }
 
-    const model = this.#modelNamed(name);
-    const request = this.#requestFor(call, model);
+    const chain = this.#chainFrom(name);
+    const requests = chain.map(({ model }) => this.#requestFor(call, model));
     if (!record) for (const payload of injections) attempt.record({ type: "context:injection", payload });
-    const intent = {
-      key,
-      hash,
-      model: model.id,
-      ...this.#journalForm(key, call),
-      max_tokens: request.max_tokens,
-    };
+    const form = this.#journalForm(key, call);
     attempt.remember(key, hash);
-    for (let tries = 1; ; tries++) {
-      const result = await this.#withPermit(task, model, async () => {
-        await attempt.commit(task, { type: "llm:request", payload: intent });
-        return this.#complete(task, name, model, request).catch((error: unknown) => ({ error }));
-      });
-      task.signal.throwIfAborted();
-      if (!("error" in result)) return this.#accept(intent, model, request, result);
-      await task.sleep(this.#refuse(intent, model, result.error, tries));
+    for (const [at, link] of chain.entries()) {
+      const request = requests[at] as ModelRequest;
+      const intent = { key, hash, model: link.model.id, ...form, max_tokens: request.max_tokens };
+      const route = { ...link, request, intent, degraded: at > 0, hasFallback: at < chain.length - 1 };
+      const completion = await this.#follow(task, route);
+      if (completion !== "diverted") return completion;
     }
+    throw new Error("A call was diverted from a model that has no fallback.");
   }
 
-  #accept(
-    { key, hash }: Payloads["llm:request"],
-    model: Model,
-    request: ModelRequest,
-    answer: Completion,
-  ): Completion {
+  /** Tries one model until it answers, fails for good or yields to its fallback. */
+  async #follow(task: Task, route: Route): Promise<Completion | "diverted"> {
+    const { ctx } = this.#attempt;
+    const tries = new Tries();
+    while (!(route.hasFallback && tries.keepTimingOut)) {
+      const result = await this.#withPermit(task, route, async (send) => {
+        await this.#attempt.commit(task, { type: "llm:request", payload: route.intent });
+        return send();
+      });
+      task.signal.throwIfAborted();
+      if (result === "diverted") break;
+      if (!("error" in result)) return this.#accept(route, result);
+      const retry = tries.after(reportOf(result.error), ctx.random());
+      const error = this.#refuse(route, result.error, retry?.expectedMs);
+      if (!retry) throw error;
+      if (retry.sleepMs > 0) await task.sleep(retry.sleepMs);
+    }
+    return "diverted";
+  }
+
+  #accept({ model, request, intent: { key, hash }, degraded }: Route, answer: Completion): Completion {
     const attempt = this.#attempt;
     const bill = billFor(model, answer.usage ?? { request, answer });
     const { content, reasoning, tool_calls, finish_reason } = answer;
@@ -83,24 +103,32 @@ export class ModelCalls {
     attempt.record(
       {
         type: "llm:completion",
-        payload: { key, model: model.id, clock_ms: attempt.clock.usedMs, ...completion, ...bill },
+        payload: {
+          key,
+          model: model.id,
+          clock_ms: attempt.clock.usedMs,
+          ...completion,
+          ...bill,
+          ...(degraded && { degraded }),
+        },
       },
       true,
     );
     return completion;
   }
 
-  /** Journals a failed try. Gives the wait before the next, or throws if there is to be none. */
-  #refuse({ key, hash }: Payloads["llm:request"], model: Model, thrown: unknown, tries: number): number {
+  /** Journals a failed try. With no `retry_ms` it is the call's last. */
+  #refuse(
+    { model, intent: { key, hash } }: Route,
+    thrown: unknown,
+    retry_ms: number | undefined,
+  ): TroupeError {
     const attempt = this.#attempt;
     const error = toFailure(thrown, "model_error");
     const usage = fieldOf(thrown, "usage") as TokenUsage | undefined;
-    const wait = Math.max(
-      backoffMs(tries, attempt.ctx.random()),
-      Number(fieldOf(thrown, "retry_after_ms")) || 0,
-    );
-    const retry_ms = fieldOf(thrown, "retryable") === true && tries < MOST_TRIES ? wait : undefined;
-    const bill = usage && billFor(model, usage);
+    const bill = usage
+      ? billFor(model, usage)
+      : fieldOf(thrown, "billed") === false && { billed: false as const };
     attempt.record(
       {
         type: "llm:error",
@@ -108,9 +136,22 @@ export class ModelCalls {
       },
       true,
     );
-    if (retry_ms !== undefined) return retry_ms;
-    attempt.remember(key, hash, { error });
-    throw fromFailure(error);
+    if (retry_ms === undefined) attempt.remember(key, hash, { error });
+    return fromFailure(error);
+  }
+
+  /** The model, then its fallback, then that one's, as far as they are new and have their keys. */
+  #chainFrom(first: string): Pick<Route, "name" | "model">[] {
+    const { models } = this.#attempt.assignment.surroundings.catalog;
+    const chain = [{ name: first, model: this.#modelNamed(first) }];
+    for (const {
+      model: { fallback: name },
+    } of chain) {
+      if (name === undefined || chain.some((link) => link.name === name)) break;
+      const model = lookUp(models, name);
+      if (model && !model.missing_key) chain.push({ name, model });
+    }
+    return chain;
   }
 
   #modelNamed(name: string): Model {
@@ -167,40 +208,62 @@ export class ModelCalls {
     };
   }
 
-  async #withPermit<Result>(task: Task, model: Model, work: () => Promise<Result>): Promise<Result> {
+  /** Runs `work` once the gateway lets the try go, and tells the gateway how it went. */
+  async #withPermit(
+    task: Task,
+    route: Route,
+    work: (send: () => Promise<Result>) => Promise<Result>,
+  ): Promise<Result | "diverted"> {
     const { ctx, clock, assignment } = this.#attempt;
-    const { gateway } = assignment.surroundings.services;
-    const id = `${ctx.self.id}/${this.#tickets++}`;
-    const lane = `${model.endpoint?.base_url} ${model.id}`;
-    const ticket = {
-      id,
-      lane,
-      limit: model.max_in_flight,
-      priority: assignment.node.priority ?? "normal",
-      holder: ctx.self,
-    };
+    const { services, streams } = assignment.surroundings;
+    const { gateway } = services;
+    const ticket = this.#ticketFor(route);
+    const { id } = ticket;
+    let report: Report = { kind: "withdrawn" };
     try {
-      await clock.while("waiting", () => task.ask(gateway, "acquire", ticket, PATIENTLY));
-      return await clock.while("holding", work);
+      const holder = ctx.self;
+      const answer = await clock.while("waiting", () =>
+        task.ask(gateway, "acquire", { ticket, holder }, PATIENTLY),
+      );
+      if (answer.kind === "diverted") return "diverted";
+      // A refusal is journaled like any other try, so that code that runs again meets it again.
+      if (answer.kind === "refused")
+        return await work(async () => ({ error: { ...answer.error, billed: false } }));
+      const listener = answer.wantsStart ? { gateway, id } : undefined;
+      const call = { request: route.request, timeouts: route.model.timeouts, streams, listener };
+      const send = () => this.#complete(task, route, call).catch((error: unknown) => ({ error }));
+      const result = await clock.while("holding", () => work(send));
+      if (!task.signal.aborted)
+        report = "error" in result ? reportOf(result.error) : { kind: "answered", usage: result.usage };
+      return result;
     } finally {
-      ctx.tell(gateway, "release", id);
+      ctx.tell(gateway, "release", { id, report });
     }
   }
 
-  async #complete(
-    task: Task,
-    name: string,
-    { id, endpoint }: Model,
-    request: ModelRequest,
-  ): Promise<Completion> {
+  #ticketFor({ model, request, hasFallback }: Route): Ticket {
+    const { ctx, clock, assignment } = this.#attempt;
+    const { provider, timeouts } = model;
+    return {
+      id: `${ctx.self.id}/${this.#tickets++}`,
+      run_id: assignment.place.run_id,
+      priority: assignment.node.priority ?? "normal",
+      provider,
+      model: model.id,
+      tokens: provider.tokens_per_minute === undefined ? 0 : tokenBound(request),
+      patienceMs: Math.min(timeouts.first_byte_sec * 1000, timeouts.total_sec * 1000, clock.limitMs),
+      hasFallback,
+    };
+  }
+
+  async #complete(task: Task, { name, model: { id, endpoint } }: Route, call: ModelTry): Promise<Completion> {
     const { ctx, assignment } = this.#attempt;
-    const { services, streams } = assignment.surroundings;
-    if (!endpoint) return task.ask(services.host, "complete", { model: name, request, streams }, PATIENTLY);
+    if (!endpoint)
+      return task.ask(assignment.surroundings.services.host, "complete", { ...call, model: name }, PATIENTLY);
     // The SDK is slow to load, and a plan of tools never needs it.
     const adapter = await adapters.get(JSON.stringify([id, endpoint]), async () =>
       (await import("../models/openai.ts")).openAiAdapter(id, endpoint),
     );
-    const onDelta = streams ? deltaSink(ctx, request) : undefined;
-    return adapter.complete(request, { signal: task.signal, sleep: (ms) => task.sleep(ms), onDelta });
+    return tryModel(ctx, task, adapter, call);
   }
 }

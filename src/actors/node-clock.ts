@@ -5,8 +5,8 @@ import type { Cancel, Context } from "../runtime/actor.ts";
  * unless the node holds one too: it may then be waiting for a stalled call of its own.
  */
 export class NodeClock {
+  readonly limitMs: number;
   readonly #ctx: Context;
-  readonly #limitMs: number;
   readonly #onTimeout: () => void;
   readonly #permits = { waiting: 0, holding: 0 };
   #usedMs: number;
@@ -16,7 +16,7 @@ export class NodeClock {
 
   constructor(ctx: Context, limitMs: number, usedMs: number, onTimeout: () => void) {
     this.#ctx = ctx;
-    this.#limitMs = limitMs;
+    this.limitMs = limitMs;
     this.#usedMs = usedMs;
     this.#onTimeout = onTimeout;
     this.#run();
@@ -46,6 +46,6 @@ export class NodeClock {
 
   #run(): void {
     this.#since = this.#ctx.now();
-    this.#alarm = this.#ctx.after(this.#limitMs - this.#usedMs, this.#onTimeout);
+    this.#alarm = this.#ctx.after(this.limitMs - this.#usedMs, this.#onTimeout);
   }
 }

@@ -5,7 +5,7 @@ import { toFailure, TroupeError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { MessageDraft } from "../protocol/message.ts";
-import type { Completion, ModelAdapter, ModelRequest } from "../protocol/model.ts";
+import type { Completion, ModelAdapter } from "../protocol/model.ts";
 import type { Place } from "../protocol/step.ts";
 import type { Pattern } from "../protocol/tool.ts";
 import type { Checked } from "../patterns/agent-loop.ts";
@@ -14,8 +14,9 @@ import { loadExport } from "../runtime/threads/modules.ts";
 import { uncopied } from "../runtime/value.ts";
 import type { AgentHandlers } from "./agent.ts";
 import type { Position } from "./call.ts";
+import { type ModelTry, tryModel } from "./model-try.ts";
 import { ScopedStep, type Stage } from "./step.ts";
-import { deltaSink, PATIENTLY } from "./wiring.ts";
+import { PATIENTLY } from "./wiring.ts";
 import type { ZodType } from "zod";
 
 export interface Job {
@@ -33,7 +34,7 @@ export interface ToolboxHandlers {
 }
 
 export interface HostToolboxHandlers extends ToolboxHandlers {
-  complete(call: { model: string; request: ModelRequest; streams: boolean }): Later<Completion>;
+  complete(call: ModelTry & { model: string }): Later<Completion>;
   parse(answer: { run_id: string; node_id: string; value: Json }): Later<Checked>;
   /** Checks a message's fields. It is done here so that no worker has to load zod. */
   readDraft(draft: MessageDraft): Later<MessageDraft>;
@@ -65,13 +66,7 @@ export const Workshop = defineActor({
 export function serveClosures(ctx: Context, closures: Closures): HostToolboxHandlers {
   return {
     run: (job) => ctx.later((task) => runJob(closures.tool(job.name), job, task)),
-    complete: ({ model, request, streams }) =>
-      ctx.later(async (task) => {
-        const onDelta = streams ? deltaSink(ctx, request) : undefined;
-        return closures
-          .adapter(model)
-          .complete(request, { signal: task.signal, sleep: (ms) => task.sleep(ms), onDelta });
-      }),
+    complete: (call) => ctx.later((task) => tryModel(ctx, task, closures.adapter(call.model), call)),
     parse: ({ run_id, node_id, value }) =>
       ctx.later(async () => {
         const parsed = await parseWith(closures.parser(run_id, node_id), value);

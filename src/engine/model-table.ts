@@ -1,13 +1,17 @@
-import { DEEPSEEK_BASE_URL, DEEPSEEK_TIERS, TIER_ALIASES } from "../models/deepseek.ts";
+import { DEEPSEEK_TIERS, TIER_ALIASES } from "../models/deepseek.ts";
 import { madeUpModel } from "../models/made-up-model.ts";
-import type { Model, ModelAdapter } from "../protocol/model.ts";
+import { presetFor, USUAL_TIMEOUTS } from "../models/presets.ts";
+import { suggest } from "../plans/nearest.ts";
+import { quote } from "../plans/wording.ts";
+import { InputError } from "../protocol/errors.ts";
+import type { Model, ModelAdapter, Provider, ProviderLimits } from "../protocol/model.ts";
 import type { Random } from "../runtime/random.ts";
-import { type Config, dataOf, isAdapter, type ModelConfig } from "./options.ts";
+import { type Config, isAdapter, type ModelConfig } from "./options.ts";
 
-const DEEPSEEK_KEY = "DEEPSEEK_API_KEY";
-/** What is assumed of a server that says nothing of itself. */
-const UNKNOWN = { max_in_flight: 64, context_window: 32_768 };
+/** What is assumed of a model that says nothing of itself. */
+const UNKNOWN_CONTEXT_WINDOW = 32_768;
 
+type Row = ModelConfig | ModelAdapter;
 type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface ModelTable {
@@ -16,22 +20,31 @@ export interface ModelTable {
 }
 
 /** The three tiers, the names that stand for them, and the user's own models. */
-export function rowsOf({ model, models }: Config): Map<string, ModelConfig | ModelAdapter> {
+export function rowsOf({ model, models }: Config): Map<string, Row> {
   const tiers = Object.entries(DEEPSEEK_TIERS).map(([name, { id }]) => [name, model ?? { id }] as const);
-  const given = new Map<string, ModelConfig | ModelAdapter>([...tiers, ...Object.entries(models ?? {})]);
+  const given = new Map<string, Row>([...tiers, ...Object.entries(models ?? {})]);
   for (const [alias, tier] of Object.entries(TIER_ALIASES))
     if (!given.has(alias)) given.set(alias, given.get(tier) as ModelConfig);
   return given;
 }
 
 export function modelTable(config: Config, env: Environment): ModelTable {
-  const given = rowsOf(config);
-  const rows = [...given].map(
-    ([name, row]) => [name, isAdapter(row) ? adapterRow(row) : serverRow(row, env)] as const,
+  const rows = rowsOf(config);
+  const providers = providersOf(rows);
+  const models = new Map(
+    [...rows].map(([name, row]) => {
+      const provider = providers.get(row) as Provider;
+      return [name, isAdapter(row) ? adapterRow(row, provider) : serverRow(row, provider, env)] as const;
+    }),
   );
   return {
-    models: Object.fromEntries(rows),
-    adapters: new Map([...given].filter((row): row is [string, ModelAdapter] => isAdapter(row[1]))),
+    models: Object.fromEntries(
+      [...models].map(([name, model]) => [
+        name,
+        { ...model, fallback: fallbackOf(name, rows.get(name) as Row, models) },
+      ]),
+    ),
+    adapters: new Map([...rows].filter((row): row is [string, ModelAdapter] => isAdapter(row[1]))),
   };
 }
 
@@ -48,30 +61,82 @@ export function withoutServers(table: ModelTable, random: Random): ModelTable {
   return { models, adapters };
 }
 
-function adapterRow(adapter: ModelAdapter): Model {
-  const { max_in_flight = Number.MAX_SAFE_INTEGER, context_window = UNKNOWN.context_window } = adapter;
-  return { ...dataOf(adapter), max_in_flight, context_window };
+/** Rows on one server share a provider, as do rows with one adapter. The lowest limit that any of them states holds. */
+function providersOf(rows: ReadonlyMap<string, Row>): Map<Row, Provider> {
+  const ids = new Map<Row, string>();
+  for (const [name, row] of rows)
+    ids.set(row, isAdapter(row) ? `adapter:${name}` : new URL(presetFor(row).endpoint.base_url).origin);
+  return new Map(
+    [...ids].map(([row, id]) => {
+      const sharing = [...ids.keys()].filter((other) => ids.get(other) === id);
+      const lowest = (limit: keyof ProviderLimits) => {
+        const values = sharing.flatMap((other) => other[limit] ?? []);
+        return values.length > 0 ? Math.min(...values) : undefined;
+      };
+      const provider = {
+        id,
+        max_in_flight: lowest("max_in_flight") ?? (isAdapter(row) ? undefined : presetFor(row).max_in_flight),
+        requests_per_minute: lowest("requests_per_minute"),
+        tokens_per_minute: lowest("tokens_per_minute"),
+      };
+      return [row, provider];
+    }),
+  );
 }
 
-function serverRow(config: ModelConfig, env: Environment): Model {
-  const given = Object.fromEntries(
-    Object.entries(config).filter(([, value]) => value !== undefined),
-  ) as ModelConfig;
-  const { id, api_key_env, max_in_flight, context_window, max_output_tokens, prices, ...own } = given;
-  const base_url = own.base_url ?? DEEPSEEK_BASE_URL;
-  // DeepSeek's key goes to DeepSeek alone.
-  const atDeepSeek = new URL(base_url).origin === DEEPSEEK_BASE_URL;
-  const known = atDeepSeek ? Object.values(DEEPSEEK_TIERS).find((tier) => tier.id === id) : undefined;
-  const dialect = known?.endpoint ?? (atDeepSeek ? ({ json_mode: "json_object" } as const) : undefined);
-  const variable = api_key_env ?? (atDeepSeek ? DEEPSEEK_KEY : undefined);
-  const api_key = own.api_key?.trim() || (variable && env[variable]?.trim()) || undefined;
+function fallbackOf(name: string, row: Row, models: ReadonlyMap<string, Model>): string | undefined {
+  const isSameAs = (other: string) => {
+    const [own, theirs] = [models.get(name), models.get(other)];
+    return own?.id === theirs?.id && own?.provider.id === theirs?.provider.id;
+  };
+  const reasons = name === "reasoning" || (TIER_ALIASES[name] === "reasoning" && isSameAs("reasoning"));
+  const { fallback = reasons ? "general" : null } = row;
+  if (fallback === null) return undefined;
+  if (!models.has(fallback))
+    throw new InputError(`Model ${quote(name)}`, [
+      `its fallback ${quote(fallback)} is not a model. ${suggest(fallback, [...models.keys()])}`,
+    ]);
+  return isSameAs(fallback) ? undefined : fallback;
+}
+
+function adapterRow(adapter: ModelAdapter, provider: Provider): Model {
+  const { id, context_window = UNKNOWN_CONTEXT_WINDOW, max_output_tokens, prices, timeouts } = adapter;
   return {
     id,
-    endpoint: { ...dialect, ...own, base_url, api_key },
-    max_in_flight: max_in_flight ?? (known ?? UNKNOWN).max_in_flight,
-    context_window: context_window ?? (known ?? UNKNOWN).context_window,
-    max_output_tokens: max_output_tokens ?? known?.max_output_tokens,
-    prices: prices ?? known?.prices,
+    provider,
+    context_window,
+    max_output_tokens,
+    prices,
+    timeouts: { ...USUAL_TIMEOUTS, ...stated(timeouts) },
+  };
+}
+
+function serverRow(config: ModelConfig, provider: Provider, env: Environment): Model {
+  const preset = presetFor(config);
+  const known = preset.models?.find(({ id }) => id === config.id);
+  const variable = config.api_key_env ?? preset.api_key_env;
+  const api_key = config.api_key?.trim() || (variable && env[variable]?.trim()) || undefined;
+  const { headers, max_tokens_field, json_mode, reasoning_field, body } = config;
+  return {
+    id: config.id,
+    provider,
+    endpoint: {
+      ...known?.endpoint,
+      ...preset.endpoint,
+      ...stated({ headers, max_tokens_field, json_mode, reasoning_field, body }),
+      api_key,
+    },
+    context_window: config.context_window ?? known?.context_window ?? UNKNOWN_CONTEXT_WINDOW,
+    max_output_tokens: config.max_output_tokens ?? known?.max_output_tokens,
+    prices: config.prices ?? known?.prices,
+    timeouts: { ...preset.timeouts, ...stated(config.timeouts) },
     missing_key: api_key ? undefined : variable,
   };
+}
+
+/** Without its undefined fields, which would wipe out defaults when spread over them. */
+function stated<Fields extends object>(fields: Fields | undefined): Partial<Fields> {
+  return Object.fromEntries(
+    Object.entries(fields ?? {}).filter(([, value]) => value !== undefined),
+  ) as Partial<Fields>;
 }

@@ -1,15 +1,18 @@
 import { z } from "zod";
+import { PRESET_NAMES, type PresetName } from "../models/presets.ts";
 import { isZodSchema } from "../plans/zod-schema.ts";
 import { fieldOf } from "../protocol/errors.ts";
-import type { Endpoint, ModelAdapter, ModelLimits } from "../protocol/model.ts";
+import type { Endpoint, ModelAdapter, ModelSettings } from "../protocol/model.ts";
 import type { RoleInput } from "../protocol/role.ts";
 import { roleInputSchema } from "../protocol/schemas.ts";
 import type { Pattern, Tool } from "../protocol/tool.ts";
 import type { System } from "../runtime/system.ts";
 import type { Chaos } from "../runtime/threads/chaos.ts";
 
-/** A model on an OpenAI-compatible server. With no `base_url` the server is DeepSeek's. */
-export interface ModelConfig extends Partial<Endpoint>, Partial<ModelLimits> {
+/** A model on an OpenAI-compatible server. With no `provider` or `base_url` the server is DeepSeek's. */
+export interface ModelConfig extends Partial<Endpoint>, ModelSettings {
+  /** Gives the address, the key's variable and the dialect. Any of them may still be set here. */
+  readonly provider?: PresetName;
   /** The server's own name for the model. */
   readonly id: string;
   /** The environment variable that holds the key. */
@@ -45,15 +48,32 @@ export function isAdapter(value: unknown): value is ModelAdapter {
 }
 
 /** The fields of an adapter that the engine reads. Any others are its own. */
-export function dataOf({ id, max_in_flight, context_window, max_output_tokens, prices }: ModelAdapter) {
-  return { id, max_in_flight, context_window, max_output_tokens, prices };
+export function dataOf(adapter: ModelAdapter): ModelSettings & { readonly id: string } {
+  const fields = Object.keys(settings) as (keyof ModelSettings)[];
+  return { id: adapter.id, ...Object.fromEntries(fields.map((field) => [field, adapter[field]])) };
 }
 
 const count = z.int().positive();
 const price = z.number().nonnegative();
+const seconds = z.number().positive();
+
+const settings = {
+  max_in_flight: count.optional(),
+  requests_per_minute: count.optional(),
+  tokens_per_minute: count.optional(),
+  context_window: count.optional(),
+  max_output_tokens: count.optional(),
+  prices: z.strictObject({ input: price, output: price, cached_input: price.optional() }).optional(),
+  timeouts: z
+    .strictObject({ first_byte_sec: seconds, idle_sec: seconds, total_sec: seconds })
+    .partial()
+    .optional(),
+  fallback: z.string().nullable().optional(),
+};
 
 const modelConfig = z.strictObject({
   id: z.string().min(1),
+  provider: z.enum(PRESET_NAMES).optional(),
   base_url: z
     .url({ protocol: /^https?$/, error: 'must be a URL such as "http://localhost:8080/v1"' })
     // Fetch refuses such a URL, in an error that would put the password in the journal.
@@ -69,10 +89,7 @@ const modelConfig = z.strictObject({
   json_mode: z.enum(["json_schema", "json_object", "prompt"]).optional(),
   reasoning_field: z.enum(["reasoning_content", "reasoning", "none"]).optional(),
   body: z.record(z.string(), z.json()).optional(),
-  max_in_flight: count.optional(),
-  context_window: count.optional(),
-  max_output_tokens: count.optional(),
-  prices: z.strictObject({ input: price, output: price, cached_input: price.optional() }).optional(),
+  ...settings,
 });
 
 const model = z.preprocess((value) => (isAdapter(value) ? dataOf(value) : value), modelConfig);

@@ -29,6 +29,11 @@ export class Assembly {
     this.#onDelta = onDelta;
   }
 
+  /** Whether the model has written anything yet. */
+  get begun(): boolean {
+    return this.#length > 0;
+  }
+
   add(chunk: WireChunk): void {
     if (chunk.usage) this.#usage = tokenUsage(chunk.usage) ?? this.#usage;
     if (chunk.error) {

@@ -4,6 +4,8 @@ import type { Completion, Model, ModelRequest, TokenUsage } from "../protocol/mo
 /** With no budget, a model that could write far more is still asked for no more than this. */
 const USUAL_CAP = 32_768;
 const BYTES_PER_TOKEN = 3;
+/** Stands in for the length of an answer that has no cap. */
+const UNCAPPED_GUESS = 4096;
 
 /** The `max_tokens` of a call. With nothing known it is left to the server, as some refuse any guess. */
 export function outputCap(
@@ -15,6 +17,16 @@ export function outputCap(
   const most = model.max_output_tokens;
   if (wanted === Infinity) return most && Math.min(most, USUAL_CAP);
   return Math.min(wanted, most ?? Infinity);
+}
+
+/** What a call may take of a provider's tokens a minute. No token is shorter than a byte. */
+export function tokenBound({
+  messages,
+  tools,
+  output_schema,
+  max_tokens = UNCAPPED_GUESS,
+}: ModelRequest): number {
+  return Buffer.byteLength(JSON.stringify([messages, tools, output_schema])) + max_tokens;
 }
 
 /** Prices a call from the usage that its server reported, or else from its text, so that it never counts as free. */

@@ -1,5 +1,12 @@
-import OpenAI, { APIError } from "openai";
+import OpenAI, { APIError, type ClientOptions } from "openai";
+import { Agent } from "undici";
 import type { Endpoint } from "../protocol/model.ts";
+
+/** The engine keeps the timeouts. Left alone, fetch would give up after five minutes and the SDK after ten. */
+const UNHURRIED = {
+  fetchOptions: { dispatcher: new Agent({ headersTimeout: 0, bodyTimeout: 0 }) },
+  timeout: 2 ** 31 - 1,
+} as ClientOptions;
 
 /** The SDK, deaf to the OPENAI_* variables: they belong to another program and another server. */
 export function createClient({ base_url, api_key, headers }: Endpoint): OpenAI {
@@ -8,6 +15,7 @@ export function createClient({ base_url, api_key, headers }: Endpoint): OpenAI {
   delete process.env["OPENAI_CUSTOM_HEADERS"];
   try {
     return new Client({
+      ...UNHURRIED,
       baseURL: base_url,
       // The SDK insists on a key. The Authorization header replaces this one, or removes it.
       apiKey: "unused",

@@ -1,10 +1,16 @@
-import type { Endpoint, Model } from "../protocol/model.ts";
+import type { Endpoint, ModelLimits } from "../protocol/model.ts";
 
 export type Tier = "reasoning" | "general" | "coding";
 
+/** A model whose sizes, prices and switches need not be configured. */
+export interface KnownModel extends ModelLimits {
+  readonly id: string;
+  readonly endpoint: Endpoint;
+}
+
 export const DEEPSEEK_BASE_URL = "https://api.deepseek.com";
 
-const ENDPOINT = {
+export const DEEPSEEK_ENDPOINT = {
   base_url: DEEPSEEK_BASE_URL,
   max_tokens_field: "max_tokens",
   json_mode: "json_object",
@@ -13,25 +19,23 @@ const ENDPOINT = {
 
 const SIZES = { context_window: 1_000_000, max_output_tokens: 393_216 };
 
-const FLASH: Model = {
+const FLASH: KnownModel = {
   id: "deepseek-flash",
   // Thinking is on unless it is turned off, and while it is on the temperature is ignored.
-  endpoint: { ...ENDPOINT, body: { thinking: { type: "disabled" } } },
-  max_in_flight: 2500,
+  endpoint: { ...DEEPSEEK_ENDPOINT, body: { thinking: { type: "disabled" } } },
   ...SIZES,
   prices: { input: 0.3, cached_input: 0.006, output: 1.2 },
 };
 
-const PRO: Model = {
+const PRO: KnownModel = {
   id: "deepseek-v4-pro",
-  endpoint: { ...ENDPOINT, body: { thinking: { type: "enabled" } } },
-  max_in_flight: 500,
+  endpoint: { ...DEEPSEEK_ENDPOINT, body: { thinking: { type: "enabled" } } },
   ...SIZES,
   prices: { input: 1.32, cached_input: 0.044, output: 3.96 },
 };
 
 /** The default model table, without a key. Prices are those of peak hours, so a cost is never understated. */
-export const DEEPSEEK_TIERS: Readonly<Record<Tier, Model>> = {
+export const DEEPSEEK_TIERS: Readonly<Record<Tier, KnownModel>> = {
   reasoning: PRO,
   general: FLASH,
   coding: FLASH,

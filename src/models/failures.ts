@@ -1,7 +1,7 @@
 // Every way in which a model call fails, and whether another attempt could succeed.
 import { fieldOf, messageOf, TroupeError } from "../protocol/errors.ts";
 import { LIMITS } from "../protocol/limits.ts";
-import type { TokenUsage } from "../protocol/model.ts";
+import type { Timeouts, TokenUsage } from "../protocol/model.ts";
 
 /** Who was called, and what an error about it must never repeat. */
 export interface Callee {
@@ -14,6 +14,7 @@ export interface Refusal {
   readonly status: number | undefined;
   readonly body: unknown;
   readonly retry_after_ms?: number;
+  /** Given, if only as null, for an error in a stream: by then the work had begun. */
   readonly usage?: TokenUsage | null;
 }
 
@@ -21,10 +22,15 @@ interface Verdict {
   readonly code: string;
   readonly retryable: boolean;
   readonly mend?: string;
+  /** Set where the provider cannot have charged for the try. */
+  readonly billed?: false;
 }
 
 const QUOTE_LENGTH = 600;
 const OVERFLOW = /maximum context length|context[_ ](length[_ ]exceeded|size|window)|prompt is too long/i;
+/** A proxy that gives up waiting says nothing of what the server behind it went on to do. */
+const PROXY_TIMEOUTS: readonly unknown[] = [504, 524];
+const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|CERT|bad port/;
 
 export function refused(callee: Callee, { body, ...fields }: Refusal): TroupeError {
   const { status } = fields;
@@ -33,7 +39,8 @@ export function refused(callee: Callee, { body, ...fields }: Refusal): TroupeErr
   const clues = [words, fieldOf(error, "code"), fieldOf(error, "type")].join(" ");
   const { code, retryable, mend } = judge(status, clues);
   const what = status === undefined ? "reported an error" : `answered ${status}`;
-  return failure(callee, `${what}: ${quote(callee, words)}`, { code, retryable, mend, ...fields });
+  const billed = fields.usage === undefined && !PROXY_TIMEOUTS.includes(status) ? false : undefined;
+  return failure(callee, `${what}: ${quote(callee, words)}`, { code, retryable, mend, billed, ...fields });
 }
 
 function judge(status: number | undefined, clues: string): Verdict {
@@ -65,10 +72,13 @@ function wordsOf(error: unknown): string {
 
 /** No response came at all. */
 export function unreachable(callee: Callee, url: string, error: unknown): TroupeError {
+  const root = rootOf(error);
+  const neverConnected = NEVER_CONNECTED.test([fieldOf(root, "code"), messageOf(root)].join(" "));
   return failure(callee, `could not be reached at ${url}: ${quote(callee, rootCause(error))}`, {
     code: "model_unreachable",
     retryable: true,
     mend: "Check that the server is running and that base_url is right.",
+    billed: neverConnected ? false : undefined,
   });
 }
 
@@ -78,6 +88,7 @@ export function unsendable(callee: Callee, error: unknown): TroupeError {
     code: "model_config",
     retryable: false,
     mend: "Check the endpoint's api_key and headers.",
+    billed: false,
   });
 }
 
@@ -86,6 +97,20 @@ export function streamCut(callee: Callee, error?: unknown): TroupeError {
   return failure(callee, `stopped before its answer was complete${why}`, {
     code: "stream_cut",
     retryable: true,
+  });
+}
+
+const LATENESS: Readonly<Record<keyof Timeouts, string>> = {
+  first_byte_sec: "sent nothing for",
+  idle_sec: "fell silent for",
+  total_sec: "had not finished after",
+};
+
+export function timedOut(callee: Callee, timeouts: Timeouts, which: keyof Timeouts): TroupeError {
+  return failure(callee, `${LATENESS[which]} ${timeouts[which]} s`, {
+    code: "model_timeout",
+    retryable: true,
+    mend: `If it is only slow, raise its timeouts.${which}.`,
   });
 }
 
@@ -143,7 +168,12 @@ function quote({ secrets }: Callee, words: string): string {
 }
 
 /** Fetch says only "fetch failed". The reason is at the end of the chain, at times as a bare code. */
-function rootCause(error: unknown): string {
+function rootOf(error: unknown): unknown {
   const cause = fieldOf(error, "cause");
-  return cause === undefined ? messageOf(error) || String(fieldOf(error, "code")) : rootCause(cause);
+  return cause === undefined ? error : rootOf(cause);
+}
+
+function rootCause(error: unknown): string {
+  const root = rootOf(error);
+  return messageOf(root) || String(fieldOf(root, "code"));
 }

@@ -1,6 +1,6 @@
 import { APIConnectionError, APIError } from "openai";
 import { InputError, type TroupeError } from "../protocol/errors.ts";
-import type { Completion, Endpoint, ModelAdapter } from "../protocol/model.ts";
+import type { CallOptions, Completion, Endpoint, ModelAdapter } from "../protocol/model.ts";
 import { Assembly } from "./assembly.ts";
 import { BodyReader } from "./body-reader.ts";
 import { createClient } from "./client.ts";
@@ -20,7 +20,8 @@ export function openAiAdapter(id: string, endpoint: Endpoint): ModelAdapter {
   const namesCaller = LOOPBACK.test(url.hostname);
   return {
     id,
-    async complete(request, { signal, onDelta }) {
+    async complete(request, options) {
+      const { signal, onDelta } = options;
       signal.throwIfAborted();
       const callee = { model: request.model, secrets };
       // The SDK never takes its listener off a signal, so it gets one that dies with the call.
@@ -36,7 +37,7 @@ export function openAiAdapter(id: string, endpoint: Endpoint): ModelAdapter {
           })
           .asResponse()
           .catch((error: unknown) => Promise.reject(requestFailure(callee, url, error)));
-        return await read(response, new Assembly(callee, request.messages, onDelta), signal);
+        return await read(response, new Assembly(callee, request.messages, onDelta), options);
       } catch (error) {
         // Hanging up stops a server that is still generating, and billing.
         abort();
@@ -48,7 +49,11 @@ export function openAiAdapter(id: string, endpoint: Endpoint): ModelAdapter {
   };
 }
 
-async function read(response: Response, assembly: Assembly, signal: AbortSignal): Promise<Completion> {
+async function read(
+  response: Response,
+  assembly: Assembly,
+  { signal, onLife }: CallOptions,
+): Promise<Completion> {
   const body = new BodyReader(assembly);
   const stream = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
   const cut = (error: unknown) => Promise.reject(streamCut(assembly.callee, error));
@@ -56,6 +61,7 @@ async function read(response: Response, assembly: Assembly, signal: AbortSignal)
     const next = await stream?.read().catch(cut);
     if (next === undefined || next.done) return body.finish();
     body.push(next.value);
+    onLife?.(assembly.begun);
     signal.throwIfAborted();
   }
 }

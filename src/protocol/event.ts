@@ -60,9 +60,10 @@ export interface Payloads {
     temperature?: number;
     max_tokens?: number;
   };
-  "llm:completion": Timed & Bill & Omit<Completion, "usage"> & { model: string };
-  /** With `retry_ms` the call is tried again; without, this is its end. */
-  "llm:error": Timed & Partial<Bill> & { model: string; error: Failure; retry_ms?: number };
+  /** `degraded` marks an answer from the fallback of the model that was asked for. */
+  "llm:completion": Timed & Bill & Omit<Completion, "usage"> & { model: string; degraded?: true };
+  /** With `retry_ms` the call is tried again; without, this is its end. `billed: false` means that it cost nothing. */
+  "llm:error": Timed & Partial<Bill> & { model: string; error: Failure; retry_ms?: number; billed?: false };
   "tool:use": Keyed & { tool: string; effect: Effect; args: Json };
   "tool:result": Timed & Outcome & { tool: string };
   "tool:answered": { key: string; approved: boolean };

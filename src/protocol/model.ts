@@ -69,15 +69,17 @@ export interface Delta {
 export interface CallOptions {
   readonly signal: AbortSignal;
   readonly onDelta?: (delta: Delta) => void;
+  /** Holds off the timeouts, as a delta does. `writing` is false for a keep-alive that comes before the answer. */
+  readonly onLife?: (writing: boolean) => void;
   /** Waits on the engine's clock, which is virtual in a simulation. */
   readonly sleep: (ms: number) => Promise<void>;
 }
 
 /**
- * Makes one attempt at one call. It rejects with an error that may carry `code`, `status`, `retryable` and
- * `retry_after_ms`; the engine does the retrying.
+ * Makes one attempt at one call. It rejects with an error that may carry `code`, `status`, `retryable`,
+ * `retry_after_ms` and `billed: false`; the engine does the retrying.
  */
-export interface ModelAdapter extends Partial<ModelLimits> {
+export interface ModelAdapter extends ModelSettings {
   /** Shown in events and results. */
   readonly id: string;
   complete(request: ModelRequest, options: CallOptions): Promise<Completion>;
@@ -105,18 +107,47 @@ export interface Prices {
   readonly cached_input?: number;
 }
 
+/** What a provider takes from one engine, over all of its models. */
+export interface ProviderLimits {
+  /** Requests at once. Where it is not given, it is found by trial. */
+  readonly max_in_flight?: number;
+  readonly requests_per_minute?: number;
+  readonly tokens_per_minute?: number;
+}
+
+/** How long one try at a call may take. */
+export interface Timeouts {
+  readonly first_byte_sec: number;
+  /** Between one sign of life and the next. */
+  readonly idle_sec: number;
+  readonly total_sec: number;
+}
+
 /** What a model can take, and what it costs. */
 export interface ModelLimits {
-  /** Requests that its server takes at once. */
-  readonly max_in_flight: number;
   readonly context_window: number;
   readonly max_output_tokens?: number;
   readonly prices?: Prices;
 }
 
+/** What a user may say of any model, be it a server's or an adapter. */
+export interface ModelSettings extends Partial<ModelLimits>, ProviderLimits {
+  readonly timeouts?: Partial<Timeouts>;
+  /** The name of the model that answers while this one cannot. For `reasoning` it is `general`, unless null. */
+  readonly fallback?: string | null;
+}
+
+/** One server, or one adapter. Its models share a limiter. */
+export interface Provider extends ProviderLimits {
+  readonly id: string;
+}
+
 /** A row of the model table, ready to call. Without an endpoint it is an adapter that lives on the host. */
 export interface Model extends ModelLimits {
   readonly id: string;
+  readonly provider: Provider;
+  readonly timeouts: Timeouts;
+  readonly fallback?: string;
   readonly endpoint?: Endpoint;
   /** The environment variable that should hold its key, and is not set. */
   readonly missing_key?: string;

@@ -62,6 +62,7 @@ export function scriptedModel(script?: Script, options: ScriptedOptions = {}): S
 
   return {
     id: "scripted",
+    max_in_flight: Number.MAX_SAFE_INTEGER,
     requests,
     complete: (request, call) => untilAborted(call.signal, () => play(request, call)),
     listen: async () => (await import("./scripted-server.ts")).serve(respond, chunkSize),

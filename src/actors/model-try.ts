@@ -1,0 +1,65 @@
+import { Deadlines } from "../models/deadlines.ts";
+import { timedOut } from "../models/failures.ts";
+import type { Completion, Delta, ModelAdapter, ModelRequest, Timeouts } from "../protocol/model.ts";
+import type { ActorRef, Cancel, Context, Task } from "../runtime/actor.ts";
+import type { GatewayHandlers } from "./gateway.ts";
+import { deltaSink } from "./wiring.ts";
+
+export interface ModelTry {
+  readonly request: ModelRequest;
+  readonly timeouts: Timeouts;
+  readonly streams: boolean;
+  /** Who wants to hear that the model has begun to write. */
+  readonly listener: { readonly gateway: ActorRef<GatewayHandlers>; readonly id: string } | undefined;
+}
+
+/** Calls an adapter once, under its timeouts. It runs where the adapter lives, so no chunk has to cross a thread. */
+export async function tryModel(
+  ctx: Context,
+  task: Task,
+  adapter: ModelAdapter,
+  call: ModelTry,
+): Promise<Completion> {
+  const { request, timeouts } = call;
+  task.signal.throwIfAborted();
+  const deadlines = new Deadlines(timeouts, ctx.now());
+  const publish = call.streams ? deltaSink(ctx, request) : undefined;
+  let { listener } = call;
+  const onLife = (writing: boolean) => {
+    deadlines.heardAt = ctx.now();
+    if (!writing || !listener) return;
+    ctx.tell(listener.gateway, "began", listener.id);
+    listener = undefined;
+  };
+  const onDelta = (delta: Delta) => {
+    onLife(true);
+    publish?.(delta);
+  };
+
+  const controller = new AbortController();
+  let cancelAlarm: Cancel | undefined;
+  let onCancel!: () => void;
+  try {
+    return await new Promise((resolve, reject) => {
+      // The try ends here and now, whether or not the adapter heeds its signal.
+      const stop = (reason: unknown) => {
+        reject(reason);
+        controller.abort(reason);
+      };
+      const check = () => {
+        const now = ctx.now();
+        const passed = deadlines.passed(now);
+        if (passed) stop(timedOut({ model: request.model, secrets: [] }, timeouts, passed));
+        else cancelAlarm = ctx.after(deadlines.nextCheck(now) - now, check);
+      };
+      onCancel = () => stop(task.signal.reason);
+      task.signal.addEventListener("abort", onCancel);
+      check();
+      const options = { signal: controller.signal, sleep: (ms: number) => task.sleep(ms), onDelta, onLife };
+      Promise.resolve(adapter.complete(request, options)).then(resolve, reject);
+    });
+  } finally {
+    cancelAlarm?.();
+    task.signal.removeEventListener("abort", onCancel);
+  }
+}
