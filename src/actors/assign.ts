@@ -1,13 +1,14 @@
 import { actorOf, cast, type Casting } from "../plans/casting.ts";
 import { resultMessage, taskMessage, upstreamOf } from "../plans/mail.ts";
 import { resolveReferences } from "../plans/references.ts";
-import type { NodeState, RunState } from "../plans/state.ts";
+import type { NodeState } from "../plans/node-state.ts";
+import type { RunState } from "../plans/state.ts";
 import type { Json } from "../protocol/json.ts";
 import type { AgentMessage } from "../protocol/message.ts";
 import type { Model } from "../protocol/model.ts";
 import { type AgentNode, type PlanNode, RUN_INPUT } from "../protocol/plan.ts";
 import type { Role } from "../protocol/role.ts";
-import type { Assignment, Part, Surroundings } from "./assignment.ts";
+import type { Assignment, Part, Setting } from "./assignment.ts";
 import type { Catalog } from "./brief.ts";
 
 /** Results from further up than a node's own dependencies are shown while the whole stays under this. */
@@ -23,14 +24,14 @@ export function sourceOf(node: PlanNode, state: NodeState, catalog: Catalog): st
 }
 
 /** All that an agent needs for a node's current attempt. Throws if the node's `args` name what does not exist. */
-export function assign(
+export function assign<Around extends Setting>(
   runId: string,
   run: RunState,
   index: number,
   attempt: number,
-  surroundings: Surroundings,
+  surroundings: Around,
   now: number,
-): Assignment {
+): Assignment<Around> {
   const { graph, nodes, start } = run;
   const node = graph.nodes[index] as PlanNode;
   const state = nodes[index] as NodeState;
@@ -74,6 +75,7 @@ function reportOf(node: PlanNode, state: NodeState, catalog: Catalog): AgentMess
   return resultMessage(node, sourceOf(node, state, catalog), {
     attempt: state.attempt,
     settledAt: state.settledAt,
+    degraded: state.degraded,
     output,
   });
 }

@@ -1,4 +1,4 @@
-import type { CallRecord } from "../plans/state.ts";
+import type { CallRecord } from "../plans/node-state.ts";
 import type { Json } from "../protocol/json.ts";
 import type { AgentMessage } from "../protocol/message.ts";
 import type { PlanNode } from "../protocol/plan.ts";
@@ -10,11 +10,15 @@ import type { OrchestratorHandlers } from "./orchestrator.ts";
 import type { Services } from "./wiring.ts";
 
 /** What is the same for every agent of a run. */
-export interface Surroundings {
-  readonly orchestrator: ActorRef<OrchestratorHandlers>;
-  readonly services: Services;
+export interface Setting {
   readonly catalog: Catalog;
   readonly rootTask: string;
+}
+
+/** That, and the actors that a live run has around it. */
+export interface Surroundings extends Setting {
+  readonly orchestrator: ActorRef<OrchestratorHandlers>;
+  readonly services: Services;
   /** Whether anyone wants the deltas of its model calls. */
   readonly streams: boolean;
 }
@@ -29,8 +33,8 @@ export interface Part {
 }
 
 /** One attempt at one node. */
-export interface Assignment {
-  readonly surroundings: Surroundings;
+export interface Assignment<Around = Surroundings> {
+  readonly surroundings: Around;
   readonly node: PlanNode;
   readonly place: Place;
   readonly work: Part | { readonly name: string; readonly args: Json };

@@ -1,5 +1,4 @@
-import { hash } from "node:crypto";
-import type { CallRecord } from "../plans/state.ts";
+import type { CallRecord } from "../plans/node-state.ts";
 import { type Failure, fromFailure } from "../protocol/errors.ts";
 import type { Happening, Outcome } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
@@ -9,14 +8,16 @@ import type { AgentHandlers } from "./agent.ts";
 import type { Assignment } from "./assignment.ts";
 import type { BlackboardHandlers } from "./blackboard.ts";
 import { NodeClock } from "./node-clock.ts";
-import type { Verdict } from "./orchestrator.ts";
+import type { Bid, Verdict } from "./orchestrator.ts";
 import { PATIENTLY } from "./wiring.ts";
+import { type Redact, redactor } from "../plans/redact.ts";
+import { type Call, hashOfCall } from "./call.ts";
+import { Holds } from "./holds.ts";
+import type { Decision } from "../protocol/result.ts";
+import type { Want } from "../plans/spending.ts";
+import type { Grant } from "./purse.ts";
 
 const DEFAULT_TIMEOUT_SEC = 600;
-
-export function hashOf(request: unknown): string {
-  return hash("sha256", JSON.stringify(request), "base64url").slice(0, 12);
-}
 
 export function unwrap(outcome: Outcome): Json {
   if ("error" in outcome) throw fromFailure(outcome.error);
@@ -33,6 +34,8 @@ export class Attempt {
   readonly ctx: Context<AgentHandlers>;
   readonly assignment: Assignment;
   readonly clock: NodeClock;
+  readonly holds: Holds;
+  readonly redact: Redact;
   #calls: Map<string, CallRecord> | undefined;
   #board: ActorRef<BlackboardHandlers> | undefined;
   #over = false;
@@ -40,6 +43,8 @@ export class Attempt {
   constructor(ctx: Context<AgentHandlers>, assignment: Assignment) {
     this.ctx = ctx;
     this.assignment = assignment;
+    this.holds = new Holds(ctx, (pause) => this.end({ pause }));
+    this.redact = redactor(assignment.surroundings.catalog.redactions);
     this.#calls = assignment.calls && new Map(assignment.calls);
     const seconds = assignment.node.timeout_sec ?? DEFAULT_TIMEOUT_SEC;
     const error = {
@@ -63,7 +68,7 @@ export class Attempt {
 
   /** Keeps a call for a function that runs again while this agent lives, as when its thread dies. */
   remember(key: string, requestHash: string, outcome?: Outcome): void {
-    (this.#calls ??= new Map()).set(key, { hash: requestHash, seq: 0, outcome });
+    (this.#calls ??= new Map()).set(key, { hash: requestHash, seq: 0, endSeq: 0, outcome });
   }
 
   /** With `hurry`, the event is committed at once, though nothing waits for that. */
@@ -87,6 +92,33 @@ export class Attempt {
       uncopied({ node_id: place.node_id, attempt: place.attempt, happening }),
       PATIENTLY,
     );
+  }
+
+  /** Resolves once the budget has ruled on a model call, and its request is durable if it may go. */
+  reserve(task: Task, request: Bid["request"], want: Want): Promise<Grant> {
+    const { surroundings, place } = this.assignment;
+    if (this.#over) return never();
+    return task.ask(
+      surroundings.orchestrator,
+      "reserve",
+      uncopied({ node_id: place.node_id, attempt: place.attempt, request, want }),
+      PATIENTLY,
+    );
+  }
+
+  /** Gives a person's answer if there is one. If not, it asks, and the attempt pauses. */
+  async approve(key: string, call: Extract<Call, { kind: "approve" }>): Promise<Decision> {
+    const hash = hashOfCall(call);
+    const record = this.recall(key, hash);
+    if (record === "diverged") return never();
+    if (record?.decision) return record.decision;
+    if (!record)
+      this.record(
+        { type: "approval:requested", payload: { key, hash, kind: call.about, subject: call.subject } },
+        true,
+      );
+    this.remember(key, hash);
+    return this.holds.hold(key, "person");
   }
 
   async board(task: Task): Promise<ActorRef<BlackboardHandlers>> {

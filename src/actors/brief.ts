@@ -5,6 +5,7 @@ import type { Plan } from "../protocol/plan.ts";
 import type { Role } from "../protocol/role.ts";
 import type { Listing } from "../protocol/tool.ts";
 import { freeze } from "../runtime/value.ts";
+import type { Redaction } from "../plans/redact.ts";
 
 /** Everything that a run's names stand for. It holds keys, so it is never journaled. */
 export interface Catalog {
@@ -12,6 +13,7 @@ export interface Catalog {
   readonly models: Readonly<Record<string, Model>>;
   /** Patterns are among them, as tools without effects of their own. */
   readonly tools: Readonly<Record<string, Listing>>;
+  readonly redactions: readonly Redaction[];
 }
 
 /** What a run starts with and keeps. It crosses threads as JSON text, which runs of one plan share. */
@@ -19,6 +21,7 @@ export interface Brief {
   readonly plan: Plan;
   readonly catalog: Catalog;
   readonly parsedNodes: readonly string[];
+  readonly servers: readonly string[];
 }
 
 const briefs = new Memo<Brief & { readonly graph: Graph }>();

@@ -1,8 +1,9 @@
 import { actorOf } from "../plans/casting.ts";
 import { inboxOf, judgeMessage, resultMessage, taskMessage } from "../plans/mail.ts";
 import { recoveryOf } from "../plans/recovery.ts";
-import { doubtsOf, finalStatus, resultOf } from "../plans/result.ts";
-import type { NodeState, RunState } from "../plans/state.ts";
+import { finalStatus, openQuestions, resultOf } from "../plans/result.ts";
+import type { NodeState } from "../plans/node-state.ts";
+import type { RunState } from "../plans/state.ts";
 import { quote } from "../plans/wording.ts";
 import { type Failure, toFailure } from "../protocol/errors.ts";
 import type { Happening } from "../protocol/event.ts";
@@ -17,9 +18,12 @@ import { assign, castOf, sourceOf } from "./assign.ts";
 import type { Surroundings } from "./assignment.ts";
 import { Blackboard, type BlackboardHandlers } from "./blackboard.ts";
 import type { Catalog } from "./brief.ts";
-import type { Answer, Commission, OrchestratorHandlers, Report, Stop, Verdict } from "./orchestrator.ts";
+import type { Answer, Bid, Commission, OrchestratorHandlers, Report, Stop, Verdict } from "./orchestrator.ts";
 import type { RunLog } from "./run-log.ts";
 import { MOST_CRASHES } from "./wiring.ts";
+import type { Product } from "./node-work.ts";
+import { type Grant, Purse } from "./purse.ts";
+import { onAbort } from "../runtime/scope.ts";
 
 /** With this many agents at work, further ones that talk to models are spread over the pool. */
 const WIDE = 16;
@@ -36,6 +40,7 @@ export class Conductor implements OrchestratorHandlers {
   /** By node: its agent, or the timer of its retry. The run is over when there are none. */
   readonly #busy = new Map<number, { readonly agent?: ActorRef; readonly cancel: Cancel }>();
   #board: ActorRef<BlackboardHandlers> | undefined;
+  #purse: Purse | undefined;
   #stop: Stop | undefined;
   #finished = false;
   #crashes: Map<number, number> | undefined;
@@ -46,7 +51,7 @@ export class Conductor implements OrchestratorHandlers {
     this.#commission = commission;
     this.#log = log;
     this.#state = log.state;
-    this.#stop = stop;
+    this.#stop = commission.opening.kind === "cancel" ? "cancelled" : stop;
     this.#surroundings = {
       orchestrator: ctx.self,
       services,
@@ -61,11 +66,16 @@ export class Conductor implements OrchestratorHandlers {
     const state = this.#state;
     // If the run has been resumed since, this is a repeat, and must not answer for calls that its asker never saw.
     const asked = opening.kind === "resume" && state.resumedAt <= opening.seq;
-    const over =
-      state.ended === "succeeded" || state.ended === "cancelled" || (state.ended !== undefined && !asked);
-    if (resumed && !over)
-      this.#log.add({ type: "run:resumed", payload: { reason: asked ? "asked" : "recovered" } }, state.seq);
-    if (asked && opening.answer && !over) this.#answer(opening.answer);
+    const reopens =
+      state.ended === "paused"
+        ? asked || this.#stop === "cancelled"
+        : state.ended === "failed" && asked && opening.retry;
+    const over = state.ended !== undefined && !reopens;
+    const payload = asked
+      ? ({ reason: opening.retry ? "asked" : "continued", budget: opening.budget } as const)
+      : ({ reason: "recovered" } as const);
+    if (resumed && !over) this.#log.add({ type: "run:resumed", payload }, state.seq);
+    if (asked && opening.answer && !over) this.#answer(opening.answer, true);
     this.#log.commit(() => this.#ctx.tell(supervisor, "started", run_id));
     if (over) return this.#finish();
 
@@ -80,6 +90,7 @@ export class Conductor implements OrchestratorHandlers {
     if (this.#finished) return;
     this.#log.add(happening, causeOf(happening, this.#state.node(node_id)), node_id, attempt);
     if (hurry) this.#log.commit();
+    if (happening.type === "llm:completion" || happening.type === "llm:error") this.#purse?.review();
   }
 
   commit(report: Report): Later<void> {
@@ -94,12 +105,38 @@ export class Conductor implements OrchestratorHandlers {
     );
   }
 
+  reserve({ node_id, attempt, request, want }: Bid): Later<Grant> {
+    return this.#ctx.later(
+      (task) =>
+        new Promise((resolve) => {
+          const place = (this.#purse ??= new Purse(this.#state.spending)).ask(node_id, want, (grant) => {
+            if (this.#stop || !this.#busy.has(this.#state.graph.index.get(node_id) as number)) return;
+            if (grant.kind !== "go") return resolve(grant);
+            const payload = { ...request, max_tokens: grant.maxTokens, reserved: grant.reservation };
+            this.record({ node_id, attempt, happening: { type: "llm:request", payload } });
+            this.#log.commit(() => resolve(grant));
+          });
+          if (place.list) onAbort(task.signal, () => place.remove());
+        }),
+    );
+  }
+
+  answer(answer: Answer): Later<boolean> {
+    const open = !this.#finished && !this.#stop;
+    if (open) this.#answer(answer, false);
+    const durable = new Promise<boolean>((resolve) =>
+      open ? this.#log.commit(() => resolve(true)) : resolve(false),
+    );
+    this.#advance();
+    return this.#ctx.later(() => durable);
+  }
+
   submit({ node_id, verdict }: { node_id: string; verdict: Verdict }): void {
     const index = this.#state.graph.index.get(node_id) as number;
     this.#release(index);
-    if ("output" in verdict) this.#complete(index, verdict.output);
+    if ("output" in verdict) this.#complete(index, verdict);
     else if ("error" in verdict) this.#fail(index, verdict.error);
-    else this.#note(index, { type: "node:paused", payload: { keys: verdict.inDoubt } });
+    else this.#note(index, { type: "node:paused", payload: verdict.pause });
     this.#advance();
   }
 
@@ -150,6 +187,7 @@ export class Conductor implements OrchestratorHandlers {
   /** Starts whatever can start, and finishes the run if that leaves nothing under way. */
   #advance(): void {
     const state = this.#state;
+    this.#purse?.review();
     while (state.ready.length > 0 && !this.#stop) {
       const { ready } = state;
       state.ready = [];
@@ -226,7 +264,11 @@ export class Conductor implements OrchestratorHandlers {
     this.#release(index);
     if (exit.reason === "failed" && this.#countCrash(index) > MOST_CRASHES)
       this.#fail(index, toFailure(exit.error));
-    else this.#state.ready.push(index);
+    else {
+      if ("error" in exit)
+        this.#note(index, { type: "agent:lost", payload: { error: toFailure(exit.error) } });
+      this.#state.ready.push(index);
+    }
     this.#advance();
   }
 
@@ -236,21 +278,25 @@ export class Conductor implements OrchestratorHandlers {
     return count;
   }
 
-  #complete(index: number, output: Json): void {
+  #complete(index: number, { output, cached, keep }: Product): void {
     const [node, state] = this.#at(index);
+    const { attempt, degraded, entangled } = state;
+    if (keep && !degraded && !entangled)
+      this.#ctx.tell(this.#commission.services.journal, "cache", { key: keep, output });
     const source = "agent_role" in node && sourceOf(node, state, this.#surroundings.catalog);
-    const message = source
-      ? resultMessage(node, source, { attempt: state.attempt, output, settledAt: this.#ctx.now() })
+    const result = source
+      ? resultMessage(node, source, { attempt, output, degraded, settledAt: this.#ctx.now() })
       : undefined;
     // The output stands beside the message already, and is stored once.
+    const message = result && { ...result, payload: null, payload_ref: node.node_id };
     this.#note(index, {
       type: "agent:dispatch:complete",
-      payload: { output, message: message && { ...message, payload: null, payload_ref: node.node_id } },
+      payload: { output, message, cached, degraded: degraded || undefined },
     });
   }
 
   #fail(index: number, error: Failure): void {
-    const recovery = recoveryOf(...this.#at(index), this.#ctx.now(), this.#ctx.random());
+    const recovery = recoveryOf(...this.#at(index), error, this.#ctx.now(), this.#ctx.random());
     this.#note(index, { type: "agent:dispatch:failed", payload: { error, ...recovery } });
   }
 
@@ -267,13 +313,13 @@ export class Conductor implements OrchestratorHandlers {
     if (this.#board) this.#ctx.tell(this.#board, "release", `${this.#at(index)[0].node_id}/`);
   }
 
-  #answer({ approved, id }: Answer): void {
-    for (const doubt of doubtsOf(this.#state)) {
-      if (id !== undefined && id !== doubt.id) continue;
-      this.#note(this.#state.graph.index.get(doubt.node_id) as number, {
-        type: "tool:answered",
-        payload: { key: doubt.key, approved },
-      });
+  #answer({ decision, ids }: Answer, stopped: boolean): void {
+    for (const { id, node_id, key } of openQuestions(this.#state, stopped)) {
+      if (ids.includes(id))
+        this.#note(this.#state.graph.index.get(node_id) as number, {
+          type: "approval:answered",
+          payload: { key, ...decision },
+        });
     }
   }
 
@@ -285,7 +331,7 @@ export class Conductor implements OrchestratorHandlers {
     if (!state.ended) this.#log.add({ type: "run:finished", payload: { status } }, state.seq);
     this.#log.commit(() => {
       const { supervisor, run_id } = this.#commission;
-      this.#ctx.tell(supervisor, "finished", uncopied(resultOf(run_id, state, status)));
+      this.#ctx.tell(supervisor, "finished", resultOf(run_id, state, status));
       this.#ctx.stop();
     });
   }

@@ -1,11 +1,14 @@
-import { TroupeError } from "../protocol/errors.ts";
+import { fieldOf, TroupeError } from "../protocol/errors.ts";
 import type { RunSummary } from "../protocol/result.ts";
-import type { Append, Chunk, Store, StoredRun } from "../protocol/store.ts";
+import type { Append, CacheHit, CacheKey, Chunk, Store, StoredRun } from "../protocol/store.ts";
 import { type Context, defineActor, type Later } from "../runtime/actor.ts";
 import { isAlive, summarize } from "../stores/owner.ts";
 import { SqliteStore } from "../stores/sqlite.ts";
+import { findCached } from "../stores/cache.ts";
+import { cancelRequests } from "./wiring.ts";
+import type { Json } from "../protocol/json.ts";
 
-/** How soon a follower hears of what another process commits. */
+/** How soon a follower hears of what another process commits, and a run of its cancel. */
 const POLL_MS = 200;
 
 export interface Page {
@@ -28,6 +31,11 @@ export interface JournalHandlers {
   /** With `wait`, an empty page of a running run is held back until there is more. */
   read(request: { run_id: string; seq: number; wait: boolean }): Later<Page | undefined>;
   list(request: { prefix: string; limit: number }): Later<RunSummary[]>;
+  /** Deletes those of the runs that nobody is running, and the cached results from before a time. */
+  remove(request: { run_ids: readonly string[]; cachedBefore?: number }): Later<string[]>;
+  requestCancel(runId: string): Later<void>;
+  cache(result: { key: CacheKey; output: Json }): void;
+  cached(request: { key: CacheKey; similarity?: number }): Later<CacheHit | undefined>;
 }
 
 interface Waiting {
@@ -41,16 +49,25 @@ export const SqliteJournal = defineActor({
   name: "journal",
   module: import.meta.url,
   setup: (ctx, { path, owner }: { path: string; owner: string }) =>
-    serveJournal(ctx, owner, () => new SqliteStore(path)),
+    serveJournal(ctx, owner, () => new SqliteStore(path), { shared: true }),
 });
 
 /** Everything that arrives while one commit is under way shares the next. A store's faults go to the askers. */
-export function serveJournal(ctx: Context, owner: string, open: () => Store): JournalHandlers {
+export function serveJournal(
+  ctx: Context,
+  owner: string,
+  open: () => Store,
+  { shared = false } = {},
+): JournalHandlers {
   let opened: Store | undefined;
   const store = () => (opened ??= open());
   let group: Waiting[] = [];
   const followers = new Followers(ctx);
   ctx.onStop(() => opened?.close());
+  if (shared)
+    ctx.every(POLL_MS, () =>
+      quietly(() => opened?.cancelRequests().forEach((runId) => ctx.publish(cancelRequests, runId))),
+    );
 
   function commit(): void {
     const members = group;
@@ -98,13 +115,41 @@ export function serveJournal(ctx: Context, owner: string, open: () => Store): Jo
         await followers.next(run_id);
         return page(run_id, seq);
       }),
+    ...housekeeping(ctx, store, owner),
+  };
+}
+
+/** What needs no part in the group commit. */
+function housekeeping(
+  ctx: Context,
+  store: () => Store,
+  owner: string,
+): Omit<JournalHandlers, "open" | "append" | "claim" | "read"> {
+  return {
     list: ({ prefix, limit }) =>
       ctx.later(async () =>
         store()
           .list(prefix, limit)
           .map((run) => summarize(run, owner)),
       ),
+    remove: ({ run_ids, cachedBefore }) =>
+      ctx.later(async () => {
+        if (cachedBefore !== undefined) store().dropCached(cachedBefore);
+        return store().remove(run_ids, (run) => summarize(run, owner).status !== "running");
+      }),
+    requestCancel: (runId) => ctx.later(async () => store().requestCancel(runId)),
+    cache: ({ key, output }) => quietly(() => store().cache(key, JSON.stringify(output), ctx.now())),
+    cached: ({ key, similarity }) => ctx.later(async () => findCached(store(), key, similarity)),
   };
+}
+
+/** For work that nobody waits for. If the store is at fault, the next commit will say so. */
+function quietly(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (fieldOf(error, "code") !== "store_failed") throw error;
+  }
 }
 
 function refuseIfBusy(run: StoredRun, owner: string): void {

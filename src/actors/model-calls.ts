@@ -1,34 +1,44 @@
 import { isDeepStrictEqual } from "node:util";
 import { suggest } from "../plans/nearest.ts";
 import { quote } from "../plans/wording.ts";
-import { billFor, outputCap, tokenBound } from "../models/billing.ts";
+import { billFor, inputBound, outputCap, tokenBound } from "../models/billing.ts";
 import { reportOf } from "../models/gateway/report.ts";
 import type { Report, Ticket } from "../models/gateway/ticket.ts";
 import { Tries } from "../models/gateway/tries.ts";
 import { fieldOf, fromFailure, toFailure, TroupeError } from "../protocol/errors.ts";
-import type { Payloads } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { Completion, Model, ModelAdapter, ModelRequest, TokenUsage } from "../protocol/model.ts";
 import type { ModelCall } from "../protocol/step.ts";
 import type { Task } from "../runtime/actor.ts";
 import { Memo } from "../plans/memo.ts";
-import { type Attempt, hashOf, never, unwrap } from "./attempt.ts";
+import { type Attempt, never, unwrap } from "./attempt.ts";
 import { lookUp } from "./brief.ts";
 import { type ModelTry, tryModel } from "./model-try.ts";
 import { listingOf } from "./tool-calls.ts";
 import { PATIENTLY } from "./wiring.ts";
+import { hashOfCall } from "./call.ts";
+import { redactAnswer, redactFailure } from "./secrets.ts";
+import type { Bid } from "./orchestrator.ts";
+import type { Grant } from "./purse.ts";
 
 /** A call as it is put to one model: the one that was asked for, or a fallback. */
 interface Route {
   readonly name: string;
   readonly model: Model;
   readonly request: ModelRequest;
-  readonly intent: Payloads["llm:request"];
+  readonly intent: Bid["request"];
   readonly degraded: boolean;
   readonly hasFallback: boolean;
 }
 
-type Result = Completion | { readonly error: unknown };
+/** `lowered` says that the budget left the answer less room than was asked for. */
+type Result = (Completion & { readonly lowered: boolean }) | { readonly error: unknown };
+
+/** A try that was never made: the model's breaker is open, or the budget is spent. */
+type Unsent = "diverted" | "over budget";
+
+const CUT_BY_BUDGET = { code: "over_budget", message: "The answer was cut off where the budget ended." };
+const ABANDONED = { code: "cancelled", message: "Its caller has gone." };
 
 const adapters = new Memo<Promise<ModelAdapter>>();
 
@@ -47,9 +57,7 @@ export class ModelCalls {
 
   async call(task: Task, key: string, { injections = [], ...call }: ModelCall): Promise<Completion> {
     const attempt = this.#attempt;
-    const { model: name = "general", ...asked } = call;
-    // The model is left out, so that a run can be resumed on another.
-    const hash = hashOf(asked);
+    const hash = hashOfCall({ kind: "model", request: call });
     const record = attempt.recall(key, hash);
     if (record === "diverged") return never();
     if (record?.outcome) {
@@ -58,33 +66,40 @@ export class ModelCalls {
       return completion;
     }
 
-    const chain = this.#chainFrom(name);
+    const chain = this.#chainFrom(call.model ?? "general");
     const requests = chain.map(({ model }) => this.#requestFor(call, model));
     if (!record) for (const payload of injections) attempt.record({ type: "context:injection", payload });
     const form = this.#journalForm(key, call);
     attempt.remember(key, hash);
-    for (const [at, link] of chain.entries()) {
-      const request = requests[at] as ModelRequest;
-      const intent = { key, hash, model: link.model.id, ...form, max_tokens: request.max_tokens };
-      const route = { ...link, request, intent, degraded: at > 0, hasFallback: at < chain.length - 1 };
-      const completion = await this.#follow(task, route);
-      if (completion !== "diverted") return completion;
+    attempt.holds.enter(key);
+    try {
+      for (const [at, link] of chain.entries()) {
+        const request = requests[at] as ModelRequest;
+        const intent = { key, hash, model: link.model.id, ...form };
+        const route = { ...link, request, intent, degraded: at > 0, hasFallback: at < chain.length - 1 };
+        const completion = await this.#follow(task, route);
+        if (completion === "over budget") return attempt.holds.hold(key, "budget");
+        if (completion !== "diverted") return completion;
+      }
+    } finally {
+      attempt.holds.leave(key);
     }
     throw new Error("A call was diverted from a model that has no fallback.");
   }
 
   /** Tries one model until it answers, fails for good or yields to its fallback. */
-  async #follow(task: Task, route: Route): Promise<Completion | "diverted"> {
+  async #follow(task: Task, route: Route): Promise<Completion | Unsent> {
     const { ctx } = this.#attempt;
     const tries = new Tries();
     while (!(route.hasFallback && tries.keepTimingOut)) {
-      const result = await this.#withPermit(task, route, async (send) => {
-        await this.#attempt.commit(task, { type: "llm:request", payload: route.intent });
-        return send();
-      });
-      task.signal.throwIfAborted();
-      if (result === "diverted") break;
-      if (!("error" in result)) return this.#accept(route, result);
+      const result = await this.#withPermit(task, route);
+      if (typeof result === "string") return result;
+      if (!("error" in result)) {
+        if (!result.lowered || result.finish_reason !== "length") return this.#accept(route, result);
+        // It is paid for, but it is not the call's end: with a higher budget the call is made again.
+        this.#refuse(route, { ...CUT_BY_BUDGET, usage: result.usage }, 0);
+        return "over budget";
+      }
       const retry = tries.after(reportOf(result.error), ctx.random());
       const error = this.#refuse(route, result.error, retry?.expectedMs);
       if (!retry) throw error;
@@ -96,7 +111,7 @@ export class ModelCalls {
   #accept({ model, request, intent: { key, hash }, degraded }: Route, answer: Completion): Completion {
     const attempt = this.#attempt;
     const bill = billFor(model, answer.usage ?? { request, answer });
-    const { content, reasoning, tool_calls, finish_reason } = answer;
+    const { content, reasoning, tool_calls, finish_reason } = redactAnswer(answer, attempt.redact);
     const completion = { content, reasoning, tool_calls, finish_reason, usage: bill.usage };
     this.#generated += bill.usage.output_tokens;
     attempt.remember(key, hash, { output: completion as unknown as Json });
@@ -124,7 +139,7 @@ export class ModelCalls {
     retry_ms: number | undefined,
   ): TroupeError {
     const attempt = this.#attempt;
-    const error = toFailure(thrown, "model_error");
+    const error = redactFailure(toFailure(thrown, "model_error"), attempt.redact);
     const usage = fieldOf(thrown, "usage") as TokenUsage | undefined;
     const bill = usage
       ? billFor(model, usage)
@@ -208,12 +223,8 @@ export class ModelCalls {
     };
   }
 
-  /** Runs `work` once the gateway lets the try go, and tells the gateway how it went. */
-  async #withPermit(
-    task: Task,
-    route: Route,
-    work: (send: () => Promise<Result>) => Promise<Result>,
-  ): Promise<Result | "diverted"> {
+  /** Makes a try once the gateway and the budget let it go, and tells the gateway how it went. */
+  async #withPermit(task: Task, route: Route): Promise<Result | Unsent> {
     const { ctx, clock, assignment } = this.#attempt;
     const { services, streams } = assignment.surroundings;
     const { gateway } = services;
@@ -226,19 +237,43 @@ export class ModelCalls {
         task.ask(gateway, "acquire", { ticket, holder }, PATIENTLY),
       );
       if (answer.kind === "diverted") return "diverted";
+      const grant = await clock.while("waiting", () => this.#reserve(task, route));
+      if (grant.kind !== "go") return "over budget";
       // A refusal is journaled like any other try, so that code that runs again meets it again.
-      if (answer.kind === "refused")
-        return await work(async () => ({ error: { ...answer.error, billed: false } }));
+      if (answer.kind === "refused") return { error: { ...answer.error, billed: false } };
       const listener = answer.wantsStart ? { gateway, id } : undefined;
-      const call = { request: route.request, timeouts: route.model.timeouts, streams, listener };
-      const send = () => this.#complete(task, route, call).catch((error: unknown) => ({ error }));
-      const result = await clock.while("holding", () => work(send));
-      if (!task.signal.aborted)
-        report = "error" in result ? reportOf(result.error) : { kind: "answered", usage: result.usage };
+      const request = { ...route.request, max_tokens: grant.maxTokens };
+      const call = { request, timeouts: route.model.timeouts, streams, listener };
+      const result = await clock.while("holding", () =>
+        this.#complete(task, route, call).then(
+          (completion) => ({ ...completion, lowered: grant.lowered }),
+          (error: unknown) => ({ error }),
+        ),
+      );
+      task.signal.throwIfAborted();
+      report = "error" in result ? reportOf(result.error) : { kind: "answered", usage: result.usage };
       return result;
+    } catch (error) {
+      // The agent may outlive this call, and its reservation must not stay open.
+      if (task.signal.aborted) this.#refuse(route, ABANDONED, 0);
+      throw error;
     } finally {
       ctx.tell(gateway, "release", { id, report });
     }
+  }
+
+  async #reserve(task: Task, { name, model, request, intent }: Route): Promise<Grant> {
+    const want = {
+      inputBound: inputBound(request),
+      maxTokens: request.max_tokens,
+      prices: model.prices,
+    };
+    const grant = await this.#attempt.reserve(task, intent, want);
+    if (grant.kind !== "unpriced") return grant;
+    throw new TroupeError(
+      "unpriced_model",
+      `There is a cap in dollars, but the model ${quote(name)} has no prices. Give it "prices", or cap tokens.`,
+    );
   }
 
   #ticketFor({ model, request, hasFallback }: Route): Ticket {

@@ -1,6 +1,6 @@
 import { RunState } from "../plans/state.ts";
-import type { Failure } from "../protocol/errors.ts";
-import type { Entry, Happening } from "../protocol/event.ts";
+import { type Failure, TroupeError } from "../protocol/errors.ts";
+import type { Entry, Happening, Payloads } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { AgentMessage } from "../protocol/message.ts";
 import { type ActorRef, type Context, defineActor, type Later } from "../runtime/actor.ts";
@@ -11,9 +11,14 @@ import { Conductor } from "./conductor.ts";
 import { RunLog, type Tenure } from "./run-log.ts";
 import type { SupervisorHandlers } from "./supervisor.ts";
 import { PATIENTLY, type Services } from "./wiring.ts";
+import type { Pause } from "./holds.ts";
+import type { Product } from "./node-work.ts";
+import type { Grant } from "./purse.ts";
+import type { Want } from "../plans/spending.ts";
+import type { Budget } from "../protocol/budget.ts";
+import type { Decision } from "../protocol/result.ts";
 
-export type Verdict =
-  { readonly output: Json } | { readonly error: Failure } | { readonly inDoubt: readonly string[] };
+export type Verdict = Product | { readonly error: Failure } | { readonly pause: Pause };
 export type Stop = "paused" | "cancelled";
 
 export interface Report {
@@ -23,10 +28,22 @@ export interface Report {
   readonly hurry?: boolean;
 }
 
+/** A model call that is about to be made. */
+export interface Bid {
+  readonly node_id: string;
+  readonly attempt: number;
+  readonly request: Omit<Payloads["llm:request"], "reserved">;
+  readonly want: Want;
+}
+
 export interface OrchestratorHandlers {
   record(report: Report): void;
   /** Answers once the event is durable. */
   commit(report: Report): Later<void>;
+  /** Answers once the budget has room for the call and its request is durable, or once it never will have. */
+  reserve(bid: Bid): Later<Grant>;
+  /** Answers once the answer is durable. False if the run has stopped, and must be resumed to hear it. */
+  answer(answer: Answer): Later<boolean>;
   submit(result: { node_id: string; attempt: number; verdict: Verdict }): void;
   send(call: { attempt: number; key: string; hash: string; message: AgentMessage }): Later<void>;
   inbox(nodeId: string): AgentMessage[];
@@ -37,17 +54,30 @@ export interface OrchestratorHandlers {
   flush(): void;
 }
 
-/** An answer for calls in doubt: the one with this id, or all of them. */
+/** A person's word on the approvals and calls in doubt with these ids. */
 export interface Answer {
-  readonly approved: boolean;
-  readonly id?: string;
+  readonly decision: Decision;
+  readonly ids: readonly string[];
 }
 
 /** How a run comes to this orchestrator. A `recover` follows one that died, perhaps before it had stored anything. */
 export type Opening =
-  | { readonly kind: "start" | "recover"; readonly input: Json; readonly trace_id: string }
+  | {
+      readonly kind: "start" | "recover";
+      readonly input: Json;
+      readonly trace_id: string;
+      readonly budget?: Budget;
+    }
   /** `seq` is the latest event that its asker saw. */
-  | { readonly kind: "resume"; readonly seq: number; readonly force: boolean; readonly answer?: Answer };
+  | {
+      readonly kind: "resume";
+      readonly seq: number;
+      readonly force: boolean;
+      readonly retry: boolean;
+      readonly answer?: Answer;
+      readonly budget?: Budget;
+    }
+  | { readonly kind: "cancel" };
 
 export interface Commission {
   readonly run_id: string;
@@ -82,15 +112,19 @@ function open(ctx: Ctx, commission: Commission, tenure: Tenure): OrchestratorHan
   const brief = openBrief(commission.brief);
   const stored = decodeAll(tenure.chunks);
   const unsent: Entry[] = [];
-  if (stored.length === 0 && opening.kind !== "resume") {
+  if (stored.length === 0 && "input" in opening) {
     const payload = {
       plan: brief.plan,
       input: opening.input,
       trace_id: opening.trace_id,
       parsed_nodes: brief.parsedNodes,
+      servers: brief.servers,
+      budget: opening.budget,
     };
     unsent.push({ type: "run:started", payload, timestamp: ctx.now(), parent: 0, node_id: null, attempt: 0 });
   }
+  if (stored.length + unsent.length === 0)
+    throw new TroupeError("unknown_run", `Run ${tenure.run_id} has been deleted.`);
   const log = new RunLog(
     ctx,
     services.journal,

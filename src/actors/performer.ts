@@ -5,11 +5,13 @@ import type { Outcome } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import { type AgentMessage, BROADCAST, type MessageDraft } from "../protocol/message.ts";
 import type { Task } from "../runtime/actor.ts";
-import { type Attempt, hashOf, never, unwrap } from "./attempt.ts";
-import type { Call, Position } from "./call.ts";
+import { type Attempt, never, unwrap } from "./attempt.ts";
+import { type Call, hashOfCall, NOW, type Position, waking } from "./call.ts";
 import { ModelCalls } from "./model-calls.ts";
 import { ToolCalls } from "./tool-calls.ts";
 import { PATIENTLY } from "./wiring.ts";
+import { redactCall } from "./secrets.ts";
+import type { Lookup } from "./node-work.ts";
 
 /** Failures that are a call's answer, and so are journaled. Any other is the engine's own, and the call is made again. */
 const REFUSALS: readonly unknown[] = ["board_conflict", "not_granted", "undeliverable", "bad_input"];
@@ -25,7 +27,9 @@ export class Performer {
     this.#tools = new ToolCalls(attempt);
   }
 
-  perform(task: Task, position: Position, call: Call): Promise<unknown> {
+  perform(task: Task, position: Position, given: Call): Promise<unknown> {
+    const { redact, assignment } = this.#attempt;
+    const call = assignment.surroundings.catalog.redactions.length > 0 ? redactCall(given, redact) : given;
     if (call.kind === "tool") return this.#tools.call(task, position, call.name, call.args);
     if (call.kind === "model")
       return (this.#models ??= new ModelCalls(this.#attempt)).call(task, position.key, call.request);
@@ -60,7 +64,9 @@ export class Performer {
         return observe(() => ctx.random());
       case "sleep":
         // The time to wake is what is journaled, so a resume waits only for what is left.
-        return task.sleep(Number(await observe(() => ctx.now() + call.ms)) - ctx.now());
+        await task.sleep(Number(await observe(() => ctx.now() + call.ms)) - ctx.now());
+        await this.#once(waking(key), NOW, () => ctx.now(), true);
+        return undefined;
       case "parse":
         return observe(() =>
           task.ask(services.host, "parse", { run_id, node_id, value: call.value }, PATIENTLY),
@@ -79,6 +85,10 @@ export class Performer {
             PATIENTLY,
           ),
         );
+      case "approve":
+        return attempt.approve(key, call);
+      case "lookup":
+        return observe(() => this.#lookUp(task, call));
       case "lease":
         return this.#lease(task, key, call.entry);
       case "release":
@@ -118,12 +128,29 @@ export class Performer {
     return unwrap(outcome);
   }
 
-  #journal(key: string, hash: string, { kind }: Call, outcome: Outcome, timingShows: boolean): void {
+  #journal(key: string, hash: string, call: Call, outcome: Outcome, timingShows: boolean): void {
     this.#attempt.remember(key, hash, outcome);
     this.#attempt.record({
       type: "step:result",
-      payload: { key, hash, kind, ...outcome, order_dependent: timingShows || undefined },
+      payload: {
+        key,
+        hash,
+        kind: call.kind,
+        entry: "entry" in call ? call.entry : undefined,
+        ...outcome,
+        order_dependent: timingShows || undefined,
+      },
     });
+  }
+
+  async #lookUp(task: Task, call: Extract<Call, { kind: "lookup" }>): Promise<Lookup> {
+    const { host, journal } = this.#attempt.assignment.surroundings.services;
+    const key = await task.ask(host, "fingerprint", call, PATIENTLY);
+    // The cache only saves work, so a journal that is restarting is a miss.
+    const hit = await task
+      .ask(journal, "cached", { key, similarity: call.similarity }, PATIENTLY)
+      .catch(() => undefined);
+    return { key, hit };
   }
 
   async #lease(task: Task, key: string, entry: string): Promise<unknown> {
@@ -185,13 +212,4 @@ export class Performer {
     await task.ask(surroundings.orchestrator, "send", { attempt, key, hash, message }, PATIENTLY);
     return message;
   }
-}
-
-/** An update is one call with two halves, and what it writes depends on what it was given. */
-function hashOfCall(call: Call): string {
-  const isUpdate =
-    call.kind === "lease" ||
-    call.kind === "release" ||
-    (call.kind === "write" && call.change.op === "update");
-  return hashOf(isUpdate ? ["update", call.entry] : call);
 }

@@ -7,6 +7,7 @@ import type { Completion } from "../protocol/model.ts";
 import type { Board, ModelCall, Place, Step } from "../protocol/step.ts";
 import { type Call, finite, type Perform, type Position, type Sequence } from "./call.ts";
 import { boardOf } from "./step-board.ts";
+import type { Decision } from "../protocol/result.ts";
 
 /** What the scopes of one piece of work share, on whichever thread it runs. */
 export interface Stage {
@@ -72,6 +73,14 @@ export class ScopedStep implements Step {
 
   tool<Output>(name: string, args: unknown = {}): Promise<Output> {
     return this.call(() => ({ kind: "tool", name, args: toJson(args, `The arguments of ${quote(name)}`) }));
+  }
+
+  approve(subject: unknown): Promise<Decision> {
+    return this.call(() => ({
+      kind: "approve",
+      about: "question",
+      subject: toJson(subject, "The question"),
+    }));
   }
 
   send(draft: MessageDraft): Promise<AgentMessage> {

@@ -8,17 +8,25 @@ import {
   type Context,
   defineActor,
   type Exit,
+  type Later,
   type SpawnOptions,
 } from "../runtime/actor.ts";
 import { uncopied } from "../runtime/value.ts";
 import { Gateway } from "./gateway.ts";
 import { type JournalHandlers, serveJournal, SqliteJournal } from "./journal.ts";
-import { type Commission, Orchestrator, type OrchestratorHandlers, type Stop } from "./orchestrator.ts";
+import {
+  type Answer,
+  type Commission,
+  Orchestrator,
+  type Opening,
+  type OrchestratorHandlers,
+  type Stop,
+} from "./orchestrator.ts";
 import { type Closures, serveClosures, Workshop } from "./toolbox.ts";
-import { MOST_CRASHES, type Services } from "./wiring.ts";
+import { cancelRequests, MOST_CRASHES, PATIENTLY, type Services } from "./wiring.ts";
 
 /** Failures that a new orchestrator would only meet again. */
-const FINAL: readonly unknown[] = ["store_failed", "run_taken", "run_busy"];
+const FINAL: readonly unknown[] = ["store_failed", "run_taken", "run_busy", "unknown_run"];
 const ON_POOL: SpawnOptions = { placement: "pool", restart: "temporary" };
 
 export type Launch = Omit<Commission, "services" | "supervisor" | "stop">;
@@ -27,6 +35,8 @@ export interface SupervisorHandlers {
   services(): Services;
   launch(launch: Launch): void;
   stop(request: { run_id: string; status: Stop }): void;
+  /** False if the run's orchestrator did not take it. */
+  answer(request: { run_id: string; answer: Answer }): Later<boolean>;
   /** From an orchestrator: the run's beginning, or its result, is durable. */
   started(runId: string): void;
   finished(result: RunResult): void;
@@ -110,22 +120,25 @@ function supervise(
   function replace(run: Tracked, exit: Exit): void {
     const { run_id, opening } = run.launch;
     const error = "error" in exit ? exit.error : undefined;
-    const code = fieldOf(error, "code");
-    const innocent =
-      exit.reason === "lost" || (code === "thread_died" && fieldOf(error, "blame") === "other");
-    // A dead orchestrator's first append can overtake its successor's. Nobody else knows of the run yet.
-    const overtaken = code === "run_taken" && opening.kind === "recover" && !run.started;
-    if ((FINAL.includes(code) && !overtaken) || (!innocent && ++run.crashes > MOST_CRASHES)) {
+    if (
+      FINAL.includes(fieldOf(error, "code")) ||
+      (!isInnocent(exit, error) && ++run.crashes > MOST_CRASHES)
+    ) {
       runs.delete(run_id);
       return audience.lost(run_id, error);
     }
-    // What a resume asked for is asked again until it is known to be in the journal.
-    if (opening.kind === "start") run.launch = { ...run.launch, opening: { ...opening, kind: "recover" } };
-    else if (run.started)
-      run.launch = { ...run.launch, opening: { kind: "recover", input: null, trace_id: "" } };
+    run.launch = { ...run.launch, opening: openingAfter(opening, run.started) };
     commission(run);
   }
 
+  function stop({ run_id, status }: { run_id: string; status: Stop }): void {
+    const run = runs.get(run_id);
+    if (!run?.orchestrator || run.stop === "cancelled") return;
+    run.stop = status;
+    ctx.tell(run.orchestrator, "stop", status, { priority: "high" });
+  }
+
+  ctx.subscribe(cancelRequests, (run_id) => stop({ run_id, status: "cancelled" }));
   return {
     services: () => services,
     launch(launch) {
@@ -133,12 +146,12 @@ function supervise(
       runs.set(launch.run_id, run);
       commission(run);
     },
-    stop({ run_id, status }) {
-      const run = runs.get(run_id);
-      if (!run?.orchestrator || run.stop === "cancelled") return;
-      run.stop = status;
-      ctx.tell(run.orchestrator, "stop", status, { priority: "high" });
-    },
+    stop,
+    answer: ({ run_id, answer }) =>
+      ctx.later(async (task) => {
+        const orchestrator = runs.get(run_id)?.orchestrator;
+        return orchestrator ? task.ask(orchestrator, "answer", answer, PATIENTLY).catch(() => false) : false;
+      }),
     started(runId) {
       (runs.get(runId) as Tracked).started = true;
       audience.started(runId);
@@ -149,4 +162,16 @@ function supervise(
       audience.finished(result);
     },
   };
+}
+
+function isInnocent({ reason }: Exit, error: unknown): boolean {
+  return (
+    reason === "lost" || (fieldOf(error, "code") === "thread_died" && fieldOf(error, "blame") === "other")
+  );
+}
+
+/** What a resume asked for is asked again until it is known to be in the journal. */
+function openingAfter(opening: Opening, started: boolean): Opening {
+  if (opening.kind === "start") return { ...opening, kind: "recover" };
+  return started && opening.kind === "resume" ? { kind: "recover", input: null, trace_id: "" } : opening;
 }

@@ -1,15 +1,16 @@
 import { suggest } from "../plans/nearest.ts";
 import { quote } from "../plans/wording.ts";
-import { fieldOf, messageOf, TroupeError } from "../protocol/errors.ts";
+import { fieldOf, messageOf, toFailure, TroupeError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { Listing } from "../protocol/tool.ts";
 import type { Task } from "../runtime/actor.ts";
-import { uncopied } from "../runtime/value.ts";
-import { type Attempt, hashOf, never, unwrap } from "./attempt.ts";
+import { type Attempt, never, unwrap } from "./attempt.ts";
 import { type Catalog, lookUp } from "./brief.ts";
-import type { Position } from "./call.ts";
+import { hashOfCall, type Position } from "./call.ts";
 import { PATIENTLY } from "./wiring.ts";
+import { rejection, toolApproval, toolRejection } from "./approvals.ts";
+import { redactOutcome } from "./secrets.ts";
 
 /** A call is sent again after this many deaths of its thread that nobody could be blamed for, and no more. */
 const MOST_UNEXPLAINED = 2;
@@ -26,9 +27,6 @@ export function listingOf({ tools }: Catalog, name: string): Listing {
 /** Makes an agent's tool calls: intent first, then the call, then its result. */
 export class ToolCalls {
   readonly #attempt: Attempt;
-  /** The keys of `"once"` calls that are under way, and of those that were cut short. */
-  readonly #running = new Set<string>();
-  readonly #inDoubt = new Set<string>();
 
   constructor(attempt: Attempt) {
     this.#attempt = attempt;
@@ -39,43 +37,44 @@ export class ToolCalls {
     const { key } = position;
     const listing = listingOf(attempt.assignment.surroundings.catalog, name);
     const { effect } = listing;
-    const hash = hashOf([name, args]);
+    if (listing.approval) {
+      const question = toolApproval(key, name, args);
+      const decision = await attempt.approve(question.key, question.call);
+      if (!decision.approved) throw toolRejection(name, decision);
+    }
+    const hash = hashOfCall({ kind: "tool", name, args });
     const record = attempt.recall(key, hash);
     if (record === "diverged") return never();
     if (record?.outcome) return unwrap(record.outcome);
     // The effect that counts is the stricter of today's and the one that it was begun with.
     const once = effect === "once" || record?.use?.effect === "once";
-    if (record && once && record.approved === undefined) return this.#doubt(key);
+    if (record && once && !record.decision) return attempt.holds.hold(key, "person");
 
-    let outcome: Outcome | undefined;
-    if (record?.approved === false) {
-      outcome = {
-        error: {
-          code: "rejected",
-          message: `The call to ${quote(name)} was in doubt, and running it again was rejected.`,
-        },
-      };
-    } else {
-      const use = { type: "tool:use", payload: { key, hash, tool: name, effect, args } } as const;
-      attempt.remember(key, hash);
-      if (once) this.#running.add(key);
-      try {
+    attempt.holds.enter(key);
+    try {
+      let outcome: Outcome | undefined;
+      if (record?.decision?.approved === false) {
+        outcome = {
+          error: toFailure(rejection(`Making the doubtful call to ${quote(name)} again`, record.decision)),
+        };
+      } else {
+        const use = { type: "tool:use", payload: { key, hash, tool: name, effect, args } } as const;
+        attempt.remember(key, hash);
         if (effect === "pure") attempt.record(use);
         else await attempt.commit(task, use);
         outcome = await this.#run(task, position, listing, args);
-      } catch (error) {
-        this.#leave(key);
-        throw error;
       }
+      if (!outcome) return attempt.holds.hold(key, "person");
+      outcome = redactOutcome(outcome, attempt.redact);
+      attempt.remember(key, hash, outcome);
+      attempt.record(
+        { type: "tool:result", payload: { key, tool: name, clock_ms: attempt.clock.usedMs, ...outcome } },
+        effect !== "pure",
+      );
+      return unwrap(outcome);
+    } finally {
+      attempt.holds.leave(key);
     }
-    if (!outcome) return this.#doubt(key);
-    attempt.remember(key, hash, outcome);
-    attempt.record(
-      { type: "tool:result", payload: { key, tool: name, clock_ms: attempt.clock.usedMs, ...outcome } },
-      effect !== "pure",
-    );
-    this.#leave(key);
-    return unwrap(outcome);
   }
 
   /** Undefined when a `"once"` call was lost with its thread. */
@@ -91,13 +90,7 @@ export class ToolCalls {
     for (let unexplained = 0; ;) {
       const toolbox = (module && workshops[Math.floor(ctx.random() * workshops.length)]) || host;
       try {
-        // The user's code must get its own copy, which crossing a thread makes anyway.
-        return await task.ask(
-          toolbox,
-          "run",
-          toolbox.thread === ctx.self.thread ? job : uncopied(job),
-          PATIENTLY,
-        );
+        return await task.ask(toolbox, "run", job, PATIENTLY);
       } catch (error) {
         if (fieldOf(error, "code") !== "thread_died") throw error;
         const blame = fieldOf(error, "blame");
@@ -112,20 +105,5 @@ export class ToolCalls {
         this.#attempt.releaseLeases(position.key);
       }
     }
-  }
-
-  #doubt(key: string): Promise<never> {
-    this.#inDoubt.add(key);
-    this.#leave(key);
-    return never();
-  }
-
-  /** Pauses once that would put no other call in doubt, bar those that wait for a doubtful one. */
-  #leave(key: string): void {
-    this.#running.delete(key);
-    if (this.#inDoubt.size === 0) return;
-    const keys = [...this.#inDoubt];
-    const waits = (running: string) => keys.some((doubtful) => doubtful.startsWith(`${running}/`));
-    if ([...this.#running].every(waits)) this.#attempt.end({ inDoubt: keys });
   }
 }

@@ -13,11 +13,12 @@ import { type ActorRef, type Context, defineActor, type Later, type Task } from 
 import { loadExport } from "../runtime/threads/modules.ts";
 import { uncopied } from "../runtime/value.ts";
 import type { AgentHandlers } from "./agent.ts";
-import type { Position } from "./call.ts";
+import type { Call, Position } from "./call.ts";
 import { type ModelTry, tryModel } from "./model-try.ts";
 import { ScopedStep, type Stage } from "./step.ts";
 import { PATIENTLY } from "./wiring.ts";
 import type { ZodType } from "zod";
+import type { CacheKey } from "../protocol/store.ts";
 
 export interface Job {
   readonly name: string;
@@ -38,6 +39,7 @@ export interface HostToolboxHandlers extends ToolboxHandlers {
   parse(answer: { run_id: string; node_id: string; value: Json }): Later<Checked>;
   /** Checks a message's fields. It is done here so that no worker has to load zod. */
   readDraft(draft: MessageDraft): Later<MessageDraft>;
+  fingerprint(call: Extract<Call, { kind: "lookup" }>): Later<CacheKey>;
 }
 
 /** The user's functions, which cannot leave the host. */
@@ -46,6 +48,7 @@ export interface Closures {
   adapter(model: string): ModelAdapter;
   parser(runId: string, nodeId: string): ZodType;
   readDraft(draft: unknown): MessageDraft;
+  fingerprint(call: Extract<Call, { kind: "lookup" }>, signal: AbortSignal): Promise<CacheKey>;
 }
 
 /** Runs tools that have a `module`, on a thread that holds no orchestrator. */
@@ -73,23 +76,35 @@ export function serveClosures(ctx: Context, closures: Closures): HostToolboxHand
         return "value" in parsed ? { value: toJson(parsed.value, "The parsed output") } : parsed;
       }),
     readDraft: (draft) => ctx.later(async () => closures.readDraft(draft)),
+    fingerprint: (call) => ctx.later((task) => closures.fingerprint(call, task.signal)),
   };
 }
 
 async function runJob(found: Pattern | Promise<Pattern>, job: Job, task: Task): Promise<Outcome> {
-  const { name, place, agent } = job;
+  const { place, agent } = job;
   const stage: Stage = {
     place,
     task,
     perform: (position, call) => task.ask(agent, "perform", { position, call }, PATIENTLY),
   };
+  return uncopied(await runFunction(found, job.args, stage, job.position));
+}
+
+/** Runs a tool or a pattern. Whatever goes wrong, loading it included, is its outcome. */
+export async function runFunction(
+  found: Pattern | Promise<Pattern>,
+  given: Json,
+  stage: Stage,
+  position: Position,
+): Promise<Outcome> {
   try {
     const tool = found instanceof Promise ? await found : found;
-    const args = tool.input ? await parseWith(tool.input, job.args) : { value: job.args };
+    const { name } = tool;
+    const args = tool.input ? await parseWith(tool.input, given) : { value: given };
     if ("problem" in args)
       throw new TroupeError("bad_arguments", `The arguments do not fit ${quote(name)}: ${args.problem}`);
-    const output = await ScopedStep.run(stage, job.position, (step) => tool.run(args.value as never, step));
-    return uncopied({ output: toJson(output, `The output of ${quote(name)}`) });
+    const output = await ScopedStep.run(stage, position, (step) => tool.run(args.value as never, step));
+    return { output: toJson(output, `The output of ${quote(name)}`) };
   } catch (error) {
     return { error: toFailure(error, "tool_failed") };
   }

@@ -37,3 +37,6 @@ export function deltaSink(
   const topic = deltasOf(run_id);
   return ({ kind, text }) => ctx.publish(topic, { node_id, attempt, kind, text });
 }
+
+/** The ids of runs that another process has asked to cancel. */
+export const cancelRequests = defineTopic<string>("troupe:cancel-requests");

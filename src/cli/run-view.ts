@@ -1,8 +1,9 @@
 import type { NodeDelta } from "../actors/wiring.ts";
 import type { Engine } from "../engine/api.ts";
 import { actorOf } from "../plans/casting.ts";
-import { isSettled } from "../plans/result.ts";
-import { type NodeState, RunState } from "../plans/state.ts";
+import { isSettled } from "../plans/node-state.ts";
+import type { NodeState } from "../plans/node-state.ts";
+import { RunState } from "../plans/state.ts";
 import type { Entry, RunEvent } from "../protocol/event.ts";
 import type { PlanNode } from "../protocol/plan.ts";
 

@@ -59,6 +59,10 @@ export function reaskText(problem: string, schema: JsonSchema | undefined): stri
   return `Your answer cannot be used: ${problem}\nReply again with ${wanted}.`;
 }
 
+export function revisionText(feedback: string): string {
+  return `A person has read your answer, and asks for this:\n${feedback}\nReply with your whole answer, revised.`;
+}
+
 function systemText({ prompt, checklist = [], conventions }: Role): string {
   const sections = [prompt];
   if (checklist.length > 0) sections.push(`Go through this checklist:\n${bullets(checklist)}`);
@@ -76,6 +80,7 @@ function taskText({ type, source, node_id, payload }: AgentMessage): string {
 function frame(message: AgentMessage, body: string): string[] {
   const { type, source, node_id, id, correlation_id, priority } = message;
   const fields: Record<string, string> = { type, from: source, node: node_id };
+  if (message.degraded) fields.degraded = "written by a weaker stand-in model, so check it with more care";
   if (priority !== "normal") fields.priority = priority;
   // Only agents' own messages can be answered. The others' ids hold an attempt, which would spoil the cache.
   if (type !== "result_submit")

@@ -13,6 +13,7 @@ const ANYTHING = ["anything", () => true] as const;
 
 const RUN = {
   signal: ["an AbortSignal", (value: unknown) => value instanceof AbortSignal],
+  budget: ANYTHING,
   onDelta: ["a function", (value: unknown) => typeof value === "function"],
 } as const;
 const RESUME = { ...RUN, plan: ANYTHING, force: FLAG };
@@ -21,8 +22,10 @@ const OPTIONS = {
   start: { ...RUN, input: ANYTHING, source: TEXT },
   check: { source: TEXT },
   resume: RESUME,
-  approve: { ...RESUME, call: TEXT },
-  reject: { ...RESUME, call: TEXT },
+  approve: { ...RESUME, call: TEXT, feedback: TEXT },
+  reject: { ...RESUME, call: TEXT, feedback: TEXT },
+  fork: { ...RESUME, from: TEXT, prompt: TEXT, model: TEXT, args: ANYTHING, output: ANYTHING },
+  prune: { olderThanMs: COUNT, keep: COUNT },
   runs: { prefix: TEXT, limit: COUNT },
   events: { from: COUNT, follow: FLAG },
 };
@@ -30,7 +33,7 @@ const OPTIONS = {
 type Rules = Readonly<Record<string, readonly [wanted: string, fits: (value: unknown) => boolean]>>;
 
 /** A misspelt option must not pass for an absent one: without `call`, an approval covers every call in doubt. */
-export function checkOptions(method: keyof typeof OPTIONS, options: object): void {
+export function checkOptions(method: keyof typeof OPTIONS, options: object = {}): void {
   const rules: Rules = OPTIONS[method];
   for (const [name, value] of Object.entries(options) as [string, unknown][]) {
     const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;

@@ -19,6 +19,7 @@ import { LiveRuns } from "./live-runs.ts";
 import { simulatedStore, withMishaps } from "./mishaps.ts";
 import type { EngineOptions } from "./options.ts";
 import { Registry } from "./registry.ts";
+import { fingerprint } from "./fingerprint.ts";
 
 export const DEFAULT_STORE = ".troupe/runs.db";
 
@@ -89,11 +90,12 @@ function placesIn({ threads, reservedThreads, simulated }: System, durable: bool
   };
 }
 
-function closuresOf({ functions, table }: Registry, live: LiveRuns): Closures {
+function closuresOf({ functions, table, embedder }: Registry, live: LiveRuns): Closures {
   return {
     tool: (name) => functions.get(name) as Pattern,
     adapter: (model) => table.adapters.get(model) as ModelAdapter,
     parser: (runId, nodeId) => live.get(runId)?.parsers.get(nodeId) as ZodType,
     readDraft: (draft) => parseInput(messageDraftSchema, draft, "step.send", "the message"),
+    fingerprint: (call, signal) => fingerprint(call, embedder, signal),
   };
 }

@@ -1,25 +1,38 @@
-import type { Opening, Stop } from "../actors/orchestrator.ts";
+import type { Answer } from "../actors/orchestrator.ts";
 import type { SupervisorHandlers } from "../actors/supervisor.ts";
-import { deltasOf } from "../actors/wiring.ts";
 import { toJson } from "../plans/json-value.ts";
 import { Memo } from "../plans/memo.ts";
-import { InputError, messageOf, TroupeError } from "../protocol/errors.ts";
+import { RunState } from "../plans/state.ts";
+import { fieldOf, InputError, messageOf, TroupeError } from "../protocol/errors.ts";
 import type { RunEvent } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import type { Plan, PlanInput } from "../protocol/plan.ts";
-import type { RunResult, RunSummary } from "../protocol/result.ts";
+import type { Replay, RunResult, RunSummary } from "../protocol/result.ts";
 import type { RoleInput } from "../protocol/role.ts";
 import type { ActorRef } from "../runtime/actor.ts";
-import { onAbort } from "../runtime/scope.ts";
 import type { System } from "../runtime/system.ts";
-import type { AnswerOptions, Engine, ResumeOptions, Run, RunOptions, StartOptions } from "./api.ts";
+import type {
+  AnswerOptions,
+  Engine,
+  ForkOptions,
+  PruneOptions,
+  Resumed,
+  ResumeOptions,
+  Run,
+  StartOptions,
+} from "./api.ts";
+import { archiveOf, readArchive, type RunArchive } from "./archive.ts";
+import { readBudget } from "./budget.ts";
 import { checkOptions } from "./call-options.ts";
+import { forkOf } from "./fork.ts";
 import type { EventOptions, History } from "./history.ts";
+import { Launcher } from "./launcher.ts";
 import type { LiveRuns } from "./live-runs.ts";
-import { prepare, type Prepared, prepareStored, requireKeys } from "./prepare.ts";
+import { idle, prepare, type Prepared, prepareStored, requireKeys } from "./prepare.ts";
 import type { Registry } from "./registry.ts";
-import { requireDoubt, requireResumable } from "./resume.ts";
+import { replay } from "./replay.ts";
+import { canGoOn, idsToAnswer, requireResumable } from "./resume.ts";
 
 export interface Parts {
   readonly system: System;
@@ -31,26 +44,34 @@ export interface Parts {
   readonly shutDown: () => Promise<void>;
 }
 
-/** The host's side of an engine: checks what it is given, and hands it to the supervisor. */
+/** The host's side of an engine: checks what it is given, and hands it to the launcher or the store. */
 export class HostEngine implements Engine {
   readonly system: System;
   readonly #parts: Parts;
+  readonly #launcher: Launcher;
   #prepared = new Memo<Promise<Prepared>>();
   #closing: Promise<void> | undefined;
 
   constructor(parts: Parts) {
     this.system = parts.system;
     this.#parts = parts;
+    this.#launcher = new Launcher(parts.system, parts.supervisor, parts.live, this);
+  }
+
+  get #history(): History {
+    this.#launcher.requireOpen();
+    return this.#parts.history;
   }
 
   async start<Outputs>(plan: PlanInput<Outputs>, options: StartOptions = {}): Promise<Run<Outputs>> {
     checkOptions("start", options);
     const { source = "the plan" } = options;
-    const input = readInput(options.input);
+    const input = this.#parts.registry.redact(readInput(options.input));
     const prepared = await this.#prepare(plan, source);
     requireKeys(prepared, source);
-    const trace_id = this.#randomHex() + this.#randomHex();
-    return this.#launch(trace_id.slice(0, 16), prepared, { kind: "start", input, trace_id }, options);
+    const budget = readBudget(options.budget, {}, prepared, source);
+    const { run_id, trace_id } = this.#launcher.newIds();
+    return this.#launcher.launch(run_id, prepared, { kind: "start", input, trace_id, budget }, options);
   }
 
   async run<Outputs>(plan: PlanInput<Outputs>, options?: StartOptions): Promise<RunResult<Outputs>> {
@@ -62,31 +83,128 @@ export class HostEngine implements Engine {
     return (await prepare(plan, this.#parts.registry, options.source ?? "the plan")).plan;
   }
 
-  resume(runId: string, options: ResumeOptions = {}): Promise<Run> {
-    return this.#resume("resume", runId, options);
+  async resume(runId: string, options: ResumeOptions = {}): Promise<Run> {
+    checkOptions("resume", options);
+    return this.#reopen(runId, (await this.#history.state(runId)).state, options, { retry: true });
+  }
+
+  async resumeAll(): Promise<Resumed> {
+    const outcome: Resumed = { resumed: [], refused: [] };
+    for (const { run_id, status } of (await this.runs()).reverse()) {
+      try {
+        const state = status === "paused" ? (await this.#history.state(run_id)).state : undefined;
+        if (state && canGoOn(state))
+          outcome.resumed.push(await this.#reopen(run_id, state, {}, { retry: false }));
+      } catch (error) {
+        outcome.refused.push({ run_id, error });
+      }
+    }
+    return outcome;
   }
 
   approve(runId: string, options: AnswerOptions = {}): Promise<Run> {
-    return this.#resume("approve", runId, options);
+    return this.#answer("approve", runId, options);
   }
 
   reject(runId: string, options: AnswerOptions = {}): Promise<Run> {
-    return this.#resume("reject", runId, options);
+    return this.#answer("reject", runId, options);
+  }
+
+  async cancel(runId: string): Promise<RunResult> {
+    const own = this.#launcher.find(runId);
+    if (own) return own.cancel();
+    const { run, state } = await this.#history.state(runId);
+    if (run.status !== "paused" && run.status !== "running") return this.show(runId);
+    try {
+      return await (
+        await this.#launcher.launch(runId, idle(state.start.plan), { kind: "cancel" }, {})
+      ).result;
+    } catch (error) {
+      if (fieldOf(error, "code") !== "run_busy") throw error;
+    }
+    // Its writer will act on the request, or stop first and leave the run to us.
+    await this.#history.requestCancel(runId);
+    await this.#history.untilStopped(runId);
+    return this.cancel(runId);
+  }
+
+  async fork(runId: string, options: ForkOptions): Promise<Run> {
+    checkOptions("fork", options);
+    const { registry } = this.#parts;
+    const { entries, state: parent } = await this.#history.state(runId);
+    const { run_id, trace_id } = this.#launcher.newIds();
+    const forked = forkOf(entries, options, {
+      parent: runId,
+      trace_id,
+      timestamp: this.system.now(),
+      redact: registry.redact,
+    });
+    const state = RunState.of(forked);
+    const source = `run ${runId}`;
+    const { parsers } = await this.#prepareAgain(parent, options.plan, source);
+    const prepared = { ...prepareStored(state.start.plan, registry, source), parsers };
+    const launch = this.#resumption(run_id, state, prepared, options, { retry: false }, source);
+    await this.#history.store(run_id, forked);
+    return launch();
+  }
+
+  async replay(runId: string): Promise<Replay> {
+    const { entries, state } = await this.#history.state(runId);
+    const { registry } = this.#parts;
+    return replay(
+      runId,
+      entries,
+      prepareStored(state.start.plan, registry, `run ${runId}`),
+      registry,
+      this.system,
+    );
   }
 
   async runs(options: { readonly prefix?: string; readonly limit?: number } = {}): Promise<RunSummary[]> {
     checkOptions("runs", options);
-    return this.#open().history.list(options.prefix ?? "", options.limit ?? Infinity);
+    return this.#history.list(options.prefix ?? "", options.limit ?? Infinity);
   }
 
   async show(runId: string): Promise<RunResult> {
-    return this.#open().history.result(runId);
+    return this.#history.result(runId);
   }
 
   events(runId: string, options: EventOptions = {}): AsyncGenerator<RunEvent, void> {
     checkOptions("events", options);
-    const { history, live } = this.#open();
-    return history.events(runId, options, () => live.throwIfLost(runId));
+    return this.#history.events(runId, options, () => this.#parts.live.throwIfLost(runId));
+  }
+
+  async export(runId: string): Promise<RunArchive> {
+    return archiveOf(runId, await this.#history.chunks(runId));
+  }
+
+  async import(archive: unknown, options: Pick<StartOptions, "source"> = {}): Promise<RunResult> {
+    checkOptions("check", options);
+    const { run_id, entries } = readArchive(archive, options.source ?? "import");
+    await this.#history.store(run_id, entries);
+    return this.show(run_id);
+  }
+
+  async delete(runId: string): Promise<void> {
+    await this.#history.chunks(runId);
+    if ((await this.#history.remove([runId])).length === 0)
+      throw new TroupeError("run_busy", `Run ${runId} is under way. Cancel it first.`);
+  }
+
+  async prune(options: PruneOptions): Promise<string[]> {
+    checkOptions("prune", options);
+    const { olderThanMs, keep } = options;
+    if (olderThanMs === undefined && keep === undefined)
+      throw new InputError("prune", ['say what to keep, with "olderThanMs" or "keep".']);
+    const before = olderThanMs === undefined ? undefined : this.system.now() - olderThanMs;
+    const ended = (await this.runs()).filter(({ status }) => status !== "running" && status !== "paused");
+    const stale = ended
+      .slice(keep ?? 0)
+      .filter(({ updated_at }) => before === undefined || updated_at <= before);
+    return this.#history.remove(
+      stale.map(({ run_id }) => run_id),
+      before,
+    );
   }
 
   addRole(role: RoleInput): void {
@@ -95,20 +213,8 @@ export class HostEngine implements Engine {
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= this.#close());
-  }
-
-  async #close(): Promise<void> {
-    const { live, shutDown } = this.#parts;
-    await Promise.allSettled(
-      live.all().map(([runId, run]) => (this.#stop(runId, "paused"), run.result.promise)),
-    );
-    await shutDown();
-  }
-
-  #open(): Parts {
-    if (this.#closing) throw new TroupeError("engine_closed", "The engine is closed.");
-    return this.#parts;
+    this.#launcher.closed = true;
+    return (this.#closing ??= this.#launcher.pauseAll().then(this.#parts.shutDown));
   }
 
   /** A service starts the same few plans again and again, so each is checked once. */
@@ -118,68 +224,77 @@ export class HostEngine implements Engine {
     return text === undefined ? make() : this.#prepared.get(source + text, make);
   }
 
-  async #resume(
-    method: "resume" | "approve" | "reject",
-    runId: string,
-    options: AnswerOptions,
-  ): Promise<Run> {
-    checkOptions(method, options);
-    const answer = method === "resume" ? undefined : { approved: method === "approve", id: options.call };
-    const source = `run ${runId}`;
-    const { state } = await this.#open().history.state(runId);
-    if (answer) requireDoubt(state, answer, source);
-    const prepared = options.plan
-      ? await this.#prepare(options.plan, source)
-      : prepareStored(state.start.plan, this.#parts.registry, source);
-    requireResumable(state, prepared, source);
-    const opening = { kind: "resume", seq: state.seq, force: options.force ?? false, answer } as const;
-    return this.#launch(runId, prepared, opening, options);
+  async #prepareAgain({ start }: RunState, plan: PlanInput | undefined, source: string): Promise<Prepared> {
+    return plan ? this.#prepare(plan, source) : prepareStored(start.plan, this.#parts.registry, source);
   }
 
-  async #launch<Outputs>(
-    run_id: string,
-    { brief, parsers }: Prepared,
-    opening: Opening,
-    { signal, onDelta }: RunOptions,
-  ): Promise<Run<Outputs>> {
-    const { system, supervisor, live } = this.#open();
-    signal?.throwIfAborted();
-    const run = live.add(run_id, parsers);
-    if (onDelta) run.ties.push(system.subscribe(deltasOf(run_id), onDelta));
-    if (signal) run.ties.push(onAbort(signal, () => this.#stop(run_id, "cancelled")));
-    try {
-      system.tell(supervisor, "launch", { run_id, brief, opening, streams: onDelta !== undefined });
-    } catch (error) {
-      // A borrowed system may have been closed under the engine.
-      live.lost(run_id, error);
-    }
-    await run.started.promise;
+  async #answer(method: "approve" | "reject", runId: string, options: AnswerOptions): Promise<Run> {
+    checkOptions(method, options);
+    const { run, state, entries } = await this.#history.state(runId);
+    const ids = idsToAnswer(state, entries, run, options.call);
+    const own = this.#launcher.find(runId);
+    if (ids.length === 0) return own ?? this.#onlooker(runId);
+    const feedback = options.feedback?.trim()
+      ? { feedback: this.#parts.registry.redact(options.feedback) }
+      : undefined;
+    const answer = { ids, decision: { approved: method === "approve", ...feedback } };
+    if (own && (await this.#launcher.answer(runId, answer))) return own;
+    // A run that was just stopping is resumed with the answer.
+    const stopped = own ? (await own.result, await this.#history.state(runId)).state : state;
+    return this.#reopen(runId, stopped, options, { retry: false, answer });
+  }
 
-    const result = run.result.promise as Promise<RunResult<Outputs>>;
-    const stop = (status: Stop) => {
-      if (live.get(run_id) === run) this.#stop(run_id, status);
-      return result;
-    };
+  async #reopen(runId: string, state: RunState, options: ResumeOptions, purpose: Purpose): Promise<Run> {
+    const source = `run ${runId}`;
+    return this.#resumption(
+      runId,
+      state,
+      await this.#prepareAgain(state, options.plan, source),
+      options,
+      purpose,
+      source,
+    )();
+  }
+
+  /** Throws if the run cannot go on here. Nothing changes until the function that it gives is called. */
+  #resumption(
+    runId: string,
+    state: RunState,
+    prepared: Prepared,
+    options: ResumeOptions,
+    purpose: Purpose,
+    source: string,
+  ): () => Promise<Run> {
+    const { force = false } = options;
+    requireResumable(state, prepared, force, source);
+    const budget = readBudget(options.budget, state.spending.budget, prepared, source);
+    return () =>
+      this.#launcher.launch(
+        runId,
+        prepared,
+        { kind: "resume", seq: state.seq, force, budget, ...purpose },
+        options,
+      );
+  }
+
+  /** A handle on a run that is not under way here. */
+  #onlooker(run_id: string): Run {
+    const result = this.#history.untilStopped(run_id).then(() => this.show(run_id));
+    result.catch(() => {});
     return {
       run_id,
       result,
       events: (options) => this.events(run_id, options),
-      cancel: () => stop("cancelled"),
-      pause: () => stop("paused"),
+      cancel: () => this.cancel(run_id),
+      pause: () => this.show(run_id),
     };
   }
+}
 
-  #stop(run_id: string, status: Stop): void {
-    this.system.tell(this.#parts.supervisor, "stop", { run_id, status });
-  }
-
-  #randomHex(): string {
-    const word = () =>
-      Math.floor(this.system.random() * 2 ** 32)
-        .toString(16)
-        .padStart(8, "0");
-    return word() + word();
-  }
+interface Purpose {
+  /** Whether failed nodes get another go. */
+  readonly retry: boolean;
+  readonly answer?: Answer;
 }
 
 function readInput(input: unknown): Json {

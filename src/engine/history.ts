@@ -3,13 +3,15 @@ import { PATIENTLY } from "../actors/wiring.ts";
 import { resultOf } from "../plans/result.ts";
 import { RunState } from "../plans/state.ts";
 import { quote } from "../plans/wording.ts";
-import { fieldOf, TroupeError } from "../protocol/errors.ts";
+import { fieldOf, InputError, TroupeError } from "../protocol/errors.ts";
 import type { Entry, RunEvent } from "../protocol/event.ts";
 import { ORCHESTRATOR } from "../protocol/message.ts";
 import type { RunResult, RunSummary } from "../protocol/result.ts";
 import type { ActorRef } from "../runtime/actor.ts";
 import type { System } from "../runtime/system.ts";
 import { decodeAll, Decoder } from "../stores/codec.ts";
+import type { Chunk } from "../protocol/store.ts";
+import { wholeRun } from "./archive.ts";
 
 export interface EventOptions {
   /** The first `seq` to give. By default 1. */
@@ -18,7 +20,7 @@ export interface EventOptions {
   readonly follow?: boolean;
 }
 
-/** Reads runs back from the journal. */
+/** The host's line to the journal, for runs that are not being run. */
 export class History {
   readonly #system: System;
   readonly #journal: ActorRef<JournalHandlers>;
@@ -32,9 +34,42 @@ export class History {
     return persist(() => this.#system.ask(this.#journal, "list", { prefix, limit }, PATIENTLY));
   }
 
-  async state(runId: string): Promise<{ run: RunSummary; state: RunState }> {
+  async state(runId: string): Promise<{ run: RunSummary; entries: Entry[]; state: RunState }> {
     const { run, chunks } = await this.#page(runId, 1, false);
-    return { run, state: RunState.of(decodeAll(chunks)) };
+    const entries = decodeAll(chunks);
+    return { run, entries, state: RunState.of(entries) };
+  }
+
+  async chunks(runId: string): Promise<readonly Chunk[]> {
+    return (await this.#page(runId, 1, false)).chunks;
+  }
+
+  async untilStopped(runId: string): Promise<void> {
+    for (let seq = 1, status = "running"; status === "running";) {
+      const { run, chunks } = await this.#page(runId, seq, seq > 1);
+      for (const { count } of chunks) seq += count;
+      status = run.status;
+    }
+  }
+
+  /** Adds a whole run. */
+  async store(runId: string, entries: readonly Entry[]): Promise<void> {
+    if ((await this.list(runId, 1)).length > 0)
+      throw new InputError(`run ${runId}`, ["it is in the store already. Delete it first to replace it."]);
+    await persist(() => this.#system.ask(this.#journal, "append", wholeRun(runId, entries), PATIENTLY)).catch(
+      (error: unknown) => {
+        // The first try was committed just before the journal's thread died.
+        if (fieldOf(error, "code") !== "run_taken") throw error;
+      },
+    );
+  }
+
+  remove(run_ids: readonly string[], cachedBefore?: number): Promise<string[]> {
+    return persist(() => this.#system.ask(this.#journal, "remove", { run_ids, cachedBefore }, PATIENTLY));
+  }
+
+  requestCancel(runId: string): Promise<void> {
+    return persist(() => this.#system.ask(this.#journal, "requestCancel", runId, PATIENTLY));
   }
 
   async result(runId: string): Promise<RunResult> {
@@ -71,7 +106,7 @@ export class History {
   }
 }
 
-/** A read that was lost with the journal's thread can simply be made again. */
+/** A request that was lost with the journal's thread can simply be made again. */
 async function persist<Result>(read: () => Promise<Result>): Promise<Result> {
   for (;;) {
     try {

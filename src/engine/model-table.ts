@@ -12,7 +12,7 @@ import { type Config, isAdapter, type ModelConfig } from "./options.ts";
 const UNKNOWN_CONTEXT_WINDOW = 32_768;
 
 type Row = ModelConfig | ModelAdapter;
-type Environment = Readonly<Record<string, string | undefined>>;
+export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface ModelTable {
   readonly models: Readonly<Record<string, Model>>;

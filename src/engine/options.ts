@@ -8,6 +8,7 @@ import { roleInputSchema } from "../protocol/schemas.ts";
 import type { Pattern, Tool } from "../protocol/tool.ts";
 import type { System } from "../runtime/system.ts";
 import type { Chaos } from "../runtime/threads/chaos.ts";
+import type { Embedder } from "./fingerprint.ts";
 
 /** A model on an OpenAI-compatible server. With no `provider` or `base_url` the server is DeepSeek's. */
 export interface ModelConfig extends Partial<Endpoint>, ModelSettings {
@@ -30,6 +31,10 @@ export interface Config {
   readonly roles?: readonly RoleInput[];
   readonly tools?: readonly Tool[];
   readonly patterns?: readonly Pattern[];
+  /** Lets a `cacheable` node match by `similarity`. */
+  readonly embeddings?: ModelConfig | Embedder;
+  /** What to hide, beside the keys, wherever it turns up in a run. In JSON or YAML an expression is a `pattern`. */
+  readonly redact?: readonly (string | RegExp | { readonly pattern: string; readonly flags?: string })[];
   /** Worker threads for orchestrators and agents. With 0, everything runs on this thread. */
   readonly threads?: number;
   /** How long a tool may block its thread before the thread is replaced. By default 10 s. */
@@ -102,6 +107,16 @@ const pattern = z.strictObject({
   run: z.custom((value) => typeof value === "function", "must be a function"),
 });
 
+const expression = z
+  .strictObject({ pattern: z.string().min(1), flags: z.string().optional() })
+  .refine(({ pattern, flags }) => {
+    try {
+      return new RegExp(pattern, flags);
+    } catch {
+      return false;
+    }
+  }, "must be a regular expression");
+
 /** Only checks. What it gives back has lost its adapters, so the engine goes on with what it was given. */
 export const optionsSchema = z.strictObject({
   store: z
@@ -117,10 +132,21 @@ export const optionsSchema = z.strictObject({
   roles: z.array(roleInputSchema).optional(),
   tools: z
     .array(
-      pattern.extend({ description: z.string(), effect: z.enum(["pure", "idempotent", "once"]).optional() }),
+      pattern.extend({
+        description: z.string(),
+        effect: z.enum(["pure", "idempotent", "once"]).optional(),
+        approval: z.boolean().optional(),
+      }),
     )
     .optional(),
   patterns: z.array(pattern).optional(),
+  embeddings: z
+    .preprocess(
+      (value) => (typeof fieldOf(value, "embed") === "function" ? { id: fieldOf(value, "id") } : value),
+      modelConfig,
+    )
+    .optional(),
+  redact: z.array(z.union([z.string().min(1), z.instanceof(RegExp), expression])).optional(),
   threads: z.int().min(0).max(64).optional(),
   chaos: z.strictObject({ seed: z.int(), delayMs: z.number(), killEveryMs: z.number() }).partial().optional(),
   watchdogMs: z.number().min(50).optional(),

@@ -11,6 +11,7 @@ import { InputError } from "../protocol/errors.ts";
 import type { Plan, PlanNode } from "../protocol/plan.ts";
 import type { Role } from "../protocol/role.ts";
 import type { Registry } from "./registry.ts";
+import type { Redact } from "../plans/redact.ts";
 
 /** A plan that is ready to run. */
 export interface Prepared {
@@ -20,6 +21,10 @@ export interface Prepared {
   readonly parsers: ReadonlyMap<string, ZodType>;
   /** One sentence for each key that the plan needs and the environment lacks. */
   readonly missingKeys: readonly string[];
+  /** By node, a model of its own that has no prices. */
+  readonly unpriced: ReadonlyMap<string, string>;
+  /** The origins of the servers that its agents use. */
+  readonly servers: readonly string[];
 }
 
 /** Finds all that can be found wrong before a model is called, and fixes what the plan's names stand for. */
@@ -27,14 +32,15 @@ export async function prepare(given: unknown, registry: Registry, source: string
   const { plan, parsers } = checkPlan(given, registry.names, source);
   const problems = new Problems(source);
   const nodes: PlanNode[] = [];
-  for (const node of plan.nodes) {
+  for (const node of plan.nodes.map((written) => redactNode(written, registry.redact))) {
+    if (node.cacheable) checkCacheable(node, registry, problems);
     const input = "agent_role" in node ? undefined : registry.functions.get(actorOf(node))?.input;
     if (input) await checkArgs(node, input, problems);
     const parser = parsers.get(node.node_id);
     nodes.push(parser ? await withParsedDefault(node, parser, problems) : node);
   }
   problems.throwIfAny();
-  return bind({ plan: { ...plan, nodes }, parsers }, registry);
+  return bind({ plan: { ...plan, root_task: registry.redact(plan.root_task), nodes }, parsers }, registry);
 }
 
 /** A stored plan is not checked again: its defaults have been transformed, and its schemas no longer look like zod's. */
@@ -43,12 +49,21 @@ export function prepareStored(plan: Plan, registry: Registry, source: string): P
   return bind({ plan, parsers: new Map() }, registry);
 }
 
-function bind({ plan, parsers }: CheckedPlan, { roles, table, listings }: Registry): Prepared {
+function bind({ plan, parsers }: CheckedPlan, { roles, table, listings, redactions }: Registry): Prepared {
   const used = new Map<string, Role>();
+  const unpriced = new Map<string, string>();
+  const origins = new Set<string>();
+  const use = (name: string) => {
+    const url = table.models[name]?.endpoint?.base_url;
+    if (url) origins.add(url);
+  };
   const missingKeys = new Map<string, string>();
   for (const node of plan.nodes) {
+    if ("pattern" in node) use("general");
     for (const { role, model } of castingsOf(node, roles)) {
       used.set(role.name, role);
+      use(model);
+      if (!table.models[model]?.prices) unpriced.set(node.node_id, model);
       const variable = table.models[model]?.missing_key;
       if (!variable || missingKeys.has(variable)) continue;
       missingKeys.set(
@@ -57,12 +72,32 @@ function bind({ plan, parsers }: CheckedPlan, { roles, table, listings }: Regist
       );
     }
   }
+  const servers = [...new Set([...origins].map((url) => new URL(url).origin))];
   const brief: Brief = {
     plan,
-    catalog: { roles: Object.fromEntries(used), models: table.models, tools: listings },
+    catalog: { roles: Object.fromEntries(used), models: table.models, tools: listings, redactions },
+    servers,
     parsedNodes: [...parsers.keys()],
   };
-  return { plan, brief: JSON.stringify(brief), parsers, missingKeys: [...missingKeys.values()] };
+  return {
+    plan,
+    brief: JSON.stringify(brief),
+    parsers,
+    missingKeys: [...missingKeys.values()],
+    unpriced,
+    servers,
+  };
+}
+
+/** Enough to end a run without running any of it, so its names need not be known. */
+export function idle(plan: Plan): Pick<Prepared, "brief" | "parsers"> {
+  const brief: Brief = {
+    plan,
+    catalog: { roles: {}, models: {}, tools: {}, redactions: [] },
+    parsedNodes: [],
+    servers: [],
+  };
+  return { brief: JSON.stringify(brief), parsers: new Map() };
 }
 
 export function requireKeys({ missingKeys }: Prepared, source: string): void {
@@ -97,4 +132,26 @@ async function withParsedDefault(node: PlanNode, parser: ZodType, problems: Prob
     `node ${quote(node.node_id)}: the fallback's "default" does not fit "output_schema": ${parsed.problem}.`,
   );
   return node;
+}
+
+function redactNode(node: PlanNode, redact: Redact): PlanNode {
+  const texts = Object.entries(node).filter(([field]) =>
+    ["description", "acceptance", "args"].includes(field),
+  );
+  return { ...node, ...Object.fromEntries(texts.map(([field, value]) => [field, redact<unknown>(value)])) };
+}
+
+/** A result from the cache has no effects, so a node that is meant to have some cannot come from it. */
+function checkCacheable(node: PlanNode, { roles, listings, embedder }: Registry, problems: Problems): void {
+  const owner = `node ${quote(node.node_id)}`;
+  const tools =
+    "agent_role" in node ? castingsOf(node, roles).flatMap(({ role }) => role.tools) : [actorOf(node)];
+  const effectful = tools.find((name) => listings[name]?.effect !== "pure");
+  if (effectful)
+    problems.add(`${owner} cannot be "cacheable", since the tool ${quote(effectful)} is not "pure".`);
+  if (typeof node.cacheable !== "object" || node.cacheable.similarity === undefined) return;
+  if (!("agent_role" in node))
+    problems.add(`${owner} is not an agent, so it has no wording for "similarity" to compare. Remove that.`);
+  else if (!embedder)
+    problems.add(`${owner} matches by "similarity", which needs "embeddings" in the configuration.`);
 }

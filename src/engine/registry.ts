@@ -5,11 +5,15 @@ import { quote } from "../plans/wording.ts";
 import { convertZodSchema } from "../plans/zod-schema.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Role, RoleInput } from "../protocol/role.ts";
-import type { Effect, Listing, Pattern } from "../protocol/tool.ts";
+import type { Effect, Listing, Pattern, Tool } from "../protocol/tool.ts";
 import { modelTable, type ModelTable, withoutServers } from "./model-table.ts";
 import { type EngineOptions, optionsSchema } from "./options.ts";
 import { BUILT_IN_ROLES, withRole } from "./roles.ts";
 import { sendMessage } from "./send-message.ts";
+import { type Redact, type Redaction, redactor } from "../plans/redact.ts";
+import type { Embedder } from "./fingerprint.ts";
+import { embedderOf } from "./embedder.ts";
+import { redactionsOf } from "./redactions.ts";
 
 /** Everything that a plan can name. Only the roles change after it is made. */
 export class Registry {
@@ -17,6 +21,9 @@ export class Registry {
   /** Tools and patterns, which share one set of names. */
   readonly functions = new Map<string, Pattern>();
   readonly listings: Record<string, Listing> = {};
+  readonly redactions: readonly Redaction[];
+  readonly redact: Redact;
+  readonly embedder: Embedder | undefined;
   readonly #toolNames: string[];
   readonly #patternNames: string[];
   #roles: ReadonlyMap<string, Role> = new Map(BUILT_IN_ROLES.map((role) => [role.name, role]));
@@ -28,6 +35,9 @@ export class Registry {
     const problems = new Problems(source);
     const table = modelTable(options, process.env);
     this.table = system?.simulated ? withoutServers(table, () => system.random()) : table;
+    this.redactions = redactionsOf(options, table, process.env);
+    this.redact = redactor(this.redactions);
+    this.embedder = embedderOf(options, process.env);
     for (const tool of [sendMessage, ...tools]) this.#add(tool, tool.effect ?? "once", problems);
     for (const pattern of patterns) this.#add(pattern, "pure", problems);
     this.#toolNames = [...tools, sendMessage].map(({ name }) => name);
@@ -49,6 +59,10 @@ export class Registry {
     };
   }
 
+  pattern(name: string): Pattern | undefined {
+    return this.#patternNames.includes(name) ? this.functions.get(name) : undefined;
+  }
+
   addRole(input: RoleInput, source: string): void {
     const roles = withRole(this.#roles, input, source);
     const { name, model, tools } = roles.get(input.name) as Role;
@@ -66,14 +80,14 @@ export class Registry {
     this.#roles = roles;
   }
 
-  #add(fn: Pattern, effect: Effect, problems: Problems): void {
-    const { name, description = "", module, input } = fn;
+  #add(fn: Pattern & Pick<Tool, "approval">, effect: Effect, problems: Problems): void {
+    const { name, description = "", module, input, approval } = fn;
     if (this.functions.has(name) || name === "__proto__")
       return problems.add(`the name ${quote(name)} is taken. Give each tool and pattern its own.`);
     this.functions.set(name, fn);
     try {
       const parameters = input ? convertZodSchema(input).schema : { type: "object", properties: {} };
-      this.listings[name] = { name, description, parameters, effect, module };
+      this.listings[name] = { name, description, parameters, effect, module, approval };
     } catch (error) {
       problems.add(`the "input" of ${quote(name)} must describe JSON: ${messageOf(error)}.`);
     }

@@ -3,6 +3,7 @@ import type { Completion, Model, ModelRequest, TokenUsage } from "../protocol/mo
 
 /** With no budget, a model that could write far more is still asked for no more than this. */
 const USUAL_CAP = 32_768;
+const TEMPLATE_TOKENS = 128;
 const BYTES_PER_TOKEN = 3;
 /** Stands in for the length of an answer that has no cap. */
 const UNCAPPED_GUESS = 4096;
@@ -20,13 +21,14 @@ export function outputCap(
 }
 
 /** What a call may take of a provider's tokens a minute. No token is shorter than a byte. */
-export function tokenBound({
-  messages,
-  tools,
-  output_schema,
-  max_tokens = UNCAPPED_GUESS,
-}: ModelRequest): number {
-  return Buffer.byteLength(JSON.stringify([messages, tools, output_schema])) + max_tokens;
+export function tokenBound(request: ModelRequest): number {
+  return inputBound(request) + (request.max_tokens ?? UNCAPPED_GUESS);
+}
+
+/** No token is shorter than a byte. The rest is room for what a chat template adds. */
+export function inputBound({ messages, tools, output_schema }: ModelRequest): number {
+  const template = TEMPLATE_TOKENS * (tools.length > 0 ? 4 : 1);
+  return Buffer.byteLength(JSON.stringify([messages, tools, output_schema])) + template;
 }
 
 /** Prices a call from the usage that its server reported, or else from its text, so that it never counts as free. */

@@ -1,4 +1,11 @@
-import { type Briefing, injectionOf, openingPrompt, quoteMessages, reaskText } from "../context/prompt.ts";
+import {
+  type Briefing,
+  injectionOf,
+  openingPrompt,
+  quoteMessages,
+  reaskText,
+  revisionText,
+} from "../context/prompt.ts";
 import { extractJson } from "../models/extract-json.ts";
 import { textOf } from "../plans/mail.ts";
 import { suggest } from "../plans/nearest.ts";
@@ -18,6 +25,8 @@ export interface AgentJob extends Briefing {
   readonly maxTurns: number | undefined;
   /** Judges an answer against the node's `output_schema`. */
   readonly check: (value: Json) => Promise<Checked>;
+  /** Gives the changes that a person wants, or nothing if the answer stands. */
+  readonly review: (output: Json) => Promise<string | undefined>;
 }
 
 /** Talks with a model, running the tools that it asks for, until it gives an answer that can be used. */
@@ -50,14 +59,18 @@ export async function runAgent(step: Step, job: AgentJob): Promise<Json> {
       history.push(...(await Promise.all(tool_calls.map((toolCall) => useTool(step, role.tools, toolCall)))));
     } else {
       const checked = await readAnswer(content, job);
-      if ("value" in checked) return checked.value;
-      if (++reasks > MAX_REASKS || turn >= maxTurns) {
+      if ("value" in checked) {
+        const changes = await job.review(checked.value);
+        if (changes === undefined) return checked.value;
+        history.push({ role: "user", content: revisionText(changes) });
+        // Each round that a person asks for has the limits afresh.
+        turn = reasks = 0;
+      } else if (++reasks > MAX_REASKS || turn >= maxTurns) {
         throw new TroupeError(
           "bad_output",
           `The model gave no usable answer in ${reasks} tries. The last: ${checked.problem}`,
         );
-      }
-      history.push({ role: "user", content: reaskText(checked.problem, schema) });
+      } else history.push({ role: "user", content: reaskText(checked.problem, schema) });
     }
 
     news = (await step.inbox()).filter(({ id }) => !heard.has(id));

@@ -49,6 +49,13 @@ export function checkStoredPlan({ nodes }: Plan, known: KnownNames, source: stri
   problems.throwIfAny();
 }
 
+/** For a plan from outside whose names are yet to be given a meaning. */
+export function checkPlanShape(value: unknown, source: string): void {
+  const problems = new Problems(source);
+  checkLinks(readPlan(value, problems).entries, problems);
+  problems.throwIfAny();
+}
+
 function checkNames(node: PlanNode, owner: string, known: KnownNames, problems: Problems): void {
   const need = (kind: "role" | "model" | "tool" | "pattern", name: string | undefined, where = "") => {
     const names = known[`${kind}s`];

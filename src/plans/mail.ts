@@ -1,6 +1,6 @@
 import { TroupeError } from "../protocol/errors.ts";
 import type { Json } from "../protocol/json.ts";
-import { type AgentMessage, BROADCAST, type MessageType, ORCHESTRATOR } from "../protocol/message.ts";
+import { type AgentMessage, BROADCAST, type MessageType, ORCHESTRATOR, PERSON } from "../protocol/message.ts";
 import type { AgentNode, PlanNode } from "../protocol/plan.ts";
 import { PRIORITIES } from "../protocol/priority.ts";
 import type { Role } from "../protocol/role.ts";
@@ -8,8 +8,8 @@ import { actorOf } from "./casting.ts";
 import type { Edges } from "./graph.ts";
 import { suggest } from "./nearest.ts";
 import { NumberHeap } from "./number-heap.ts";
-import { isSettled } from "./result.ts";
-import type { NodeState, RunState } from "./state.ts";
+import { isSettled, type NodeState } from "./node-state.ts";
+import type { RunState } from "./state.ts";
 import { quote } from "./wording.ts";
 
 /** A longer payload stays on the blackboard, and the message names its entry. */
@@ -44,7 +44,7 @@ export function taskMessage(node: AgentNode, attempt: number, timestamp: number)
 export function resultMessage(
   node: PlanNode,
   source: string,
-  { attempt, output, settledAt }: Pick<NodeState, "attempt" | "output" | "settledAt">,
+  { attempt, output, settledAt, degraded }: Pick<NodeState, "attempt" | "output" | "settledAt" | "degraded">,
 ): AgentMessage {
   const { node_id, priority = "normal" } = node;
   const body =
@@ -60,6 +60,7 @@ export function resultMessage(
     priority,
     timestamp: settledAt,
     correlation_id: task,
+    ...(degraded && { degraded }),
   };
 }
 
@@ -98,11 +99,8 @@ export function upstreamOf({ graph, nodes }: RunState, index: number, room: numb
   return { shown: shown.sort((a, b) => a - b), partial: partial || further.peek() !== undefined };
 }
 
-function hears(
-  node: PlanNode,
-  roles: Roles,
-  { type, target, node_id }: Pick<AgentMessage, "type" | "target" | "node_id">,
-): boolean {
+function hears(node: PlanNode, roles: Roles, { type, source, target, node_id }: AgentMessage): boolean {
+  if (source === PERSON) return node.node_id === node_id || node.depends_on?.includes(node_id) === true;
   if (node.node_id === node_id) return false;
   if (target !== BROADCAST)
     return target === node.node_id || ("agent_role" in node && target === node.agent_role);

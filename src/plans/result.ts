@@ -1,7 +1,8 @@
 import type { Json } from "../protocol/json.ts";
-import type { Doubt, NodeResult, NodeStatus, RunResult, RunStatus } from "../protocol/result.ts";
+import type { NodeResult, RunResult, RunStatus } from "../protocol/result.ts";
 import { Ledger } from "./ledger.ts";
-import type { NodeState, RunState } from "./state.ts";
+import { type CallRecord, isSettled, type NodeState } from "./node-state.ts";
+import type { RunState } from "./state.ts";
 
 /** The status of a run in which nothing more can start. `stopped` says why, if it was stopped from outside. */
 export function finalStatus(
@@ -12,23 +13,28 @@ export function finalStatus(
   return nodes.some(({ status }) => status === "failed") ? "failed" : "succeeded";
 }
 
-export function isSettled(status: NodeStatus): boolean {
-  return status === "succeeded" || status === "failed" || status === "skipped";
-}
-
 /** Names a call within its run. */
 export function callId(nodeId: string, attempt: number, key: string): string {
   return `${nodeId}/${attempt}/${key}`;
 }
 
-/** The calls of a stopped run that wait for an answer, each with its `key` within its attempt. */
-export function doubtsOf({ nodes, graph }: RunState): (Doubt & { readonly key: string })[] {
+/** Something that waits for a person, with its `key` within its node's attempt. */
+export interface Open {
+  readonly id: string;
+  readonly node_id: string;
+  readonly key: string;
+  readonly call: CallRecord;
+}
+
+/** Unanswered approvals and calls in doubt. While a node is at work, a call with no result is merely under way. */
+export function openQuestions({ nodes, graph }: RunState, stopped: boolean): Open[] {
   return graph.nodes.flatMap(({ node_id }, index) => {
-    const { inDoubt = [], calls = [], attempt } = nodes[index] as NodeState;
-    return [...calls].flatMap(([key, { use, outcome, approved }]) => {
-      const open = use && !outcome && approved === undefined;
-      if (!open || (use.effect !== "once" && !inDoubt.includes(key))) return [];
-      return { id: callId(node_id, attempt, key), node_id, tool: use.tool, args: use.args, key };
+    const { held = [], calls = [], attempt, status } = nodes[index] as NodeState;
+    return [...calls].flatMap(([key, call]) => {
+      const inDoubt = (stopped || status === "paused") && (call.use?.effect === "once" || held.includes(key));
+      return !call.outcome && !call.decision && (call.question || inDoubt)
+        ? { id: callId(node_id, attempt, key), node_id, key, call }
+        : [];
     });
   });
 }
@@ -38,26 +44,36 @@ export function resultOf(runId: string, state: RunState, status: RunStatus): Run
   state.graph.nodes.forEach(
     ({ node_id }, index) => (nodes[node_id] = nodeResult(state.nodes[index] as NodeState, status)),
   );
+  const open = status === "paused" || status === "running" ? openQuestions(state, status === "paused") : [];
   return {
     run_id: runId,
     task_id: state.start.plan.task_id,
     status,
     nodes,
     board: state.writes.length > 0 ? new Ledger(state.graph, state.writes).readAll() : {},
-    usage: { ...state.usage },
+    usage: { ...state.spending.usage },
     order_dependent: state.orderDependent,
-    in_doubt:
-      status === "paused"
-        ? doubtsOf(state).map(({ id, node_id, tool, args }) => ({ id, node_id, tool, args }))
-        : [],
+    in_doubt: open.flatMap(({ id, node_id, call: { use } }) =>
+      use ? { id, node_id, tool: use.tool, args: use.args } : [],
+    ),
+    approvals: open.flatMap(({ id, node_id, call: { question } }) =>
+      question ? { id, node_id, kind: question.kind, subject: question.subject } : [],
+    ),
+    over_budget: status === "paused" ? Object.keys(nodes).filter((id) => state.node(id).overBudget) : [],
   };
 }
 
 function nodeResult(
-  { status, output, error, attempt, fellBack }: NodeState,
+  { status, output, error, attempt, fellBack, degraded, cached }: NodeState,
   run: RunStatus,
 ): NodeResult<Json> {
   const stopped = run === "cancelled" ? !isSettled(status) : run === "paused" && status === "running";
   const result = { status: stopped ? run : status, output, error, attempts: attempt };
-  return fellBack && status === "succeeded" ? { ...result, fallback: true } : result;
+  if (status !== "succeeded" || !(fellBack || degraded || cached)) return result;
+  return {
+    ...result,
+    ...(fellBack && { fallback: true }),
+    ...(degraded && { degraded }),
+    ...(cached && { cached }),
+  };
 }

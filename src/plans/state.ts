@@ -1,49 +1,11 @@
 import type { Write } from "../protocol/board.ts";
-import type { Failure } from "../protocol/errors.ts";
 import type { Bill, Entry, Outcome, Payloads } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
-import type { AgentMessage } from "../protocol/message.ts";
+import { type AgentMessage, PERSON } from "../protocol/message.ts";
 import type { NodeStatus, RunStatus } from "../protocol/result.ts";
 import { buildGraph, type Graph } from "./graph.ts";
-
-/** What the journal knows of one `step` call. */
-export interface CallRecord {
-  readonly hash: string;
-  /** Of the event that began it. */
-  readonly seq: number;
-  readonly use?: Payloads["tool:use"];
-  outcome?: Outcome;
-  /** For a model call: the tokens that its answer took. */
-  generated?: number;
-  /** For a call in doubt: whether it may be made again. */
-  approved?: boolean;
-}
-
-export class NodeState {
-  status: NodeStatus = "pending";
-  attempt = 0;
-  output: Json = null;
-  error: Failure | null = null;
-  /** Dependencies that have yet to settle. */
-  waitingFor: number;
-  /** The failed node that keeps this one from running, or its own id if it is that node. */
-  blockedBy: string | undefined = undefined;
-  /** Failed attempts since the start, or since it fell back. */
-  failures = 0;
-  fellBack = false;
-  retryAt = 0;
-  /** The latest event that moved it on. */
-  seq = 1;
-  settledAt = 0;
-  /** The following belong to the current attempt. */
-  calls: Map<string, CallRecord> | undefined = undefined;
-  clockMs = 0;
-  inDoubt: readonly string[] | undefined = undefined;
-
-  constructor(waitingFor: number) {
-    this.waitingFor = waitingFor;
-  }
-}
+import { Spending } from "./spending.ts";
+import { type CallRecord, isSettled, NodeState } from "./node-state.ts";
 
 export type KeyedWrite = Write & { readonly key: string };
 type Started = Extract<Entry, { type: "run:started" }>;
@@ -55,7 +17,7 @@ export class RunState {
   readonly nodes: readonly NodeState[];
   readonly writes: KeyedWrite[] = [];
   readonly messages: AgentMessage[] = [];
-  readonly usage = { calls: 0, input_tokens: 0, output_tokens: 0, cost_usd: 0, unpriced_calls: 0 };
+  readonly spending: Spending;
   /** Of the latest event. */
   seq = 1;
   /** How the latest `run:finished` left it, until it is resumed. */
@@ -77,6 +39,8 @@ export class RunState {
     this.start = start;
     this.graph = graph;
     this.nodes = graph.dependencies.map(({ length }) => new NodeState(length));
+    this.spending = new Spending((id) => graph.nodes[graph.index.get(id) as number]?.budget);
+    if (start.budget) this.spending.setBudget(start.budget);
   }
 
   node(id: string): NodeState {
@@ -85,8 +49,9 @@ export class RunState {
 
   apply(entry: Entry): void {
     this.seq++;
+    if (entry.node_id === null) this.spending.forfeit();
     if (entry.type === "run:finished") this.ended = entry.payload.status;
-    else if (entry.type === "run:resumed") this.#reopen(entry.payload.reason === "asked");
+    else if (entry.type === "run:resumed") this.#reopen(entry.payload);
     else if (entry.node_id !== null) this.#applyToNode(entry, entry.node_id, this.node(entry.node_id));
   }
 
@@ -95,10 +60,13 @@ export class RunState {
       case "agent:dispatch":
         node.status = "running";
         node.attempt = entry.attempt;
+        node.degraded = node.entangled = false;
         node.seq = this.seq;
         return;
       case "agent:dispatch:complete":
         node.output = entry.payload.output;
+        node.cached = entry.payload.cached;
+        node.degraded = entry.payload.degraded === true;
         if (!node.fellBack) node.error = null;
         return this.#settle(id, node, "succeeded", entry.timestamp);
       case "agent:dispatch:failed":
@@ -106,15 +74,17 @@ export class RunState {
       case "node:skipped":
         node.error = entry.payload.error;
         return this.#settle(id, node, "skipped", entry.timestamp);
+      case "agent:lost":
+        return this.spending.forfeit(id);
       case "node:paused":
+        this.spending.forfeit(id);
         node.status = "paused";
-        node.inDoubt = entry.payload.keys;
-        return;
-      case "tool:answered":
-        callAt(node, entry.payload.key).approved = entry.payload.approved;
-        node.inDoubt = node.inDoubt?.filter((key) => key !== entry.payload.key);
-        if (node.inDoubt?.length === 0) node.status = "running";
-        return;
+        node.held = entry.payload.keys;
+        node.overBudget = entry.payload.over_budget === true;
+        this.orderDependent ||= node.overBudget;
+        return this.#wakeIfFree(id, node);
+      case "approval:answered":
+        return this.#answer(id, node, entry);
       default:
         return this.#applyToCall(entry, id, node);
     }
@@ -123,29 +93,39 @@ export class RunState {
   #applyToCall(entry: Entry, id: string, node: NodeState): void {
     switch (entry.type) {
       case "tool:use":
+        node.entangled ||= entry.payload.effect !== "pure";
         return this.#begin(node, entry.payload, undefined, entry.payload);
+      case "approval:requested":
+        this.#begin(node, entry.payload, undefined);
+        callAt(node, entry.payload.key).question = entry.payload;
+        return;
       case "llm:request":
+        this.spending.reserve(id, entry.payload.key, entry.payload.reserved);
         return this.#begin(node, entry.payload, undefined);
       case "tool:result":
-        return end(node, entry.payload, outcomeOf(entry.payload));
+        return this.#end(node, entry.payload, outcomeOf(entry.payload));
       case "llm:completion": {
         const { content, reasoning, tool_calls, finish_reason, usage } = entry.payload;
-        this.usage.calls++;
+        this.spending.usage.calls++;
+        node.degraded ||= entry.payload.degraded === true;
         callAt(node, entry.payload.key).generated = usage.output_tokens;
-        this.#charge(entry.payload);
-        return end(node, entry.payload, {
+        this.spending.settle(id, entry.payload.key, costOf(entry.payload));
+        return this.#end(node, entry.payload, {
           output: { content, reasoning, tool_calls, finish_reason, usage } as unknown as Json,
         });
       }
-      case "llm:error":
-        if (entry.payload.usage) this.#charge(entry.payload as Bill);
-        return end(
-          node,
-          entry.payload,
-          entry.payload.retry_ms === undefined ? { error: entry.payload.error } : undefined,
+      case "llm:error": {
+        const { key, usage, billed, error, retry_ms } = entry.payload;
+        this.spending.settle(
+          id,
+          key,
+          usage ? costOf(entry.payload as Bill) : billed === false ? "free" : "unknown",
         );
+        return this.#end(node, entry.payload, retry_ms === undefined ? { error } : undefined);
+      }
       case "board:write": {
         const { key, order, change } = entry.payload;
+        node.entangled = true;
         this.writes.push({
           node_id: id,
           attempt: entry.attempt,
@@ -160,8 +140,10 @@ export class RunState {
       }
       case "agent:message":
         this.messages.push(entry.payload.message);
+        node.entangled = true;
         return this.#begin(node, entry.payload, { output: entry.payload.message as unknown as Json });
       case "step:result":
+        node.entangled ||= entry.payload.kind === "read";
         return this.#begin(node, entry.payload, outcomeOf(entry.payload));
       default:
     }
@@ -174,15 +156,53 @@ export class RunState {
     use?: CallRecord["use"],
   ): void {
     if (call.order_dependent) this.orderDependent = true;
-    (node.calls ??= new Map()).set(call.key, { hash: call.hash, seq: this.seq, use, outcome });
+    (node.calls ??= new Map()).set(call.key, {
+      hash: call.hash,
+      seq: this.seq,
+      endSeq: this.seq,
+      use,
+      outcome,
+    });
   }
 
-  #charge({ usage, cost_usd }: Bill): void {
-    this.usage.input_tokens += usage.input_tokens;
-    this.usage.output_tokens += usage.output_tokens;
-    // In whole billionths, so that the sum is the same in any order.
-    if (cost_usd !== null) this.usage.cost_usd = Math.round((this.usage.cost_usd + cost_usd) * 1e9) / 1e9;
-    else this.usage.unpriced_calls++;
+  #end(
+    node: NodeState,
+    { key, clock_ms }: { key: string; clock_ms: number },
+    outcome: Outcome | undefined,
+  ): void {
+    const call = node.calls?.get(key);
+    if (call) [call.outcome, call.endSeq] = [outcome, this.seq];
+    node.clockMs = clock_ms;
+  }
+
+  #answer(
+    id: string,
+    node: NodeState,
+    { payload, attempt, timestamp }: Extract<Entry, { type: "approval:answered" }>,
+  ): void {
+    const { key, ...decision } = payload;
+    const call = callAt(node, key);
+    call.decision = decision;
+    if (call.question) [call.outcome, call.endSeq] = [{ output: decision }, this.seq];
+    if (decision.approved && decision.feedback !== undefined) {
+      const own = `${id}/${attempt}/${key}/feedback`;
+      const heading = { id: own, type: "review_verdict", source: PERSON, target: id, node_id: id } as const;
+      this.messages.push({
+        ...heading,
+        payload: decision.feedback,
+        priority: "high",
+        timestamp,
+        correlation_id: own,
+      });
+    }
+    this.#wakeIfFree(id, node);
+  }
+
+  #wakeIfFree(id: string, node: NodeState): void {
+    if (node.status !== "paused" || node.overBudget || node.held?.some((key) => !callAt(node, key).decision))
+      return;
+    node.status = "running";
+    this.ready.push(this.graph.index.get(id) as number);
   }
 
   #recover(id: string, node: NodeState, failed: Payloads["agent:dispatch:failed"], timestamp: number): void {
@@ -195,7 +215,7 @@ export class RunState {
         node.failures = failed.next === "retry" ? node.failures + 1 : 0;
         node.fellBack ||= failed.next === "fallback";
         node.retryAt = failed.retry_at;
-        this.#leaveAttempt(node, "pending");
+        this.#leaveAttempt(id, node, "pending");
         this.ready.push(this.graph.index.get(id) as number);
         return;
       case "default":
@@ -210,15 +230,16 @@ export class RunState {
     }
   }
 
-  #leaveAttempt(node: NodeState, status: NodeStatus): void {
+  #leaveAttempt(id: string, node: NodeState, status: NodeStatus): void {
+    this.spending.forfeit(id);
     node.status = status;
     node.seq = this.seq;
-    node.calls = node.inDoubt = undefined;
+    node.calls = node.held = undefined;
     node.clockMs = 0;
   }
 
   #settle(id: string, node: NodeState, status: NodeStatus, timestamp: number): void {
-    this.#leaveAttempt(node, status);
+    this.#leaveAttempt(id, node, status);
     node.settledAt = timestamp;
     for (const index of this.graph.dependents[this.graph.index.get(id) as number] ?? []) {
       const dependent = this.nodes[index] as NodeState;
@@ -237,12 +258,15 @@ export class RunState {
   }
 
   /** When a user asks for it, failed nodes get a fresh start, and with them those that they held back. */
-  #reopen(retryFailed: boolean): void {
+  #reopen({ reason, budget }: Payloads["run:resumed"]): void {
     this.ended = undefined;
-    if (!retryFailed) return;
+    if (reason === "recovered") return;
+    if (budget) this.spending.setBudget(budget);
     this.resumedAt = this.seq;
     this.nodes.forEach((node, index) => {
-      if (node.blockedBy !== undefined) {
+      node.overBudget = false;
+      this.#wakeIfFree(this.graph.nodes[index]?.node_id ?? "", node);
+      if (reason === "asked" && node.blockedBy !== undefined) {
         Object.assign(node, {
           status: "pending",
           error: null,
@@ -252,9 +276,7 @@ export class RunState {
           seq: this.seq,
         });
       }
-      node.waitingFor = this.#dependenciesOf(index).filter(
-        ({ status }) => status !== "succeeded" && status !== "skipped",
-      ).length;
+      node.waitingFor = this.#dependenciesOf(index).filter(({ status }) => !isSettled(status)).length;
     });
   }
 }
@@ -263,9 +285,8 @@ function callAt({ calls }: NodeState, key: string): CallRecord {
   return calls?.get(key) as CallRecord;
 }
 
-function end(node: NodeState, call: { key: string; clock_ms: number }, outcome: Outcome | undefined): void {
-  callAt(node, call.key).outcome = outcome;
-  node.clockMs = call.clock_ms;
+function costOf({ usage: { input_tokens, output_tokens }, cost_usd, estimated }: Bill) {
+  return { input_tokens, output_tokens, cost_usd, estimated };
 }
 
 function outcomeOf(outcome: Outcome): Outcome {

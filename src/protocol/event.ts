@@ -4,9 +4,10 @@ import type { Json } from "./json.ts";
 import type { AgentMessage } from "./message.ts";
 import type { ChatMessage, Completion, TokenUsage } from "./model.ts";
 import type { Plan } from "./plan.ts";
-import type { RunStatus } from "./result.ts";
+import type { ApprovalKind, Decision, RunStatus } from "./result.ts";
 import type { Injection, Text } from "./step.ts";
 import type { Effect } from "./tool.ts";
+import type { Budget, Reservation } from "./budget.ts";
 
 /** Names a call within an attempt, with a hash of what it asked. */
 interface Keyed {
@@ -39,16 +40,36 @@ export type Recovery =
 /** Every kind of event, with its payload. */
 export interface Payloads {
   /** `parsed_nodes` have zod schemas that JSON cannot hold, so a resume needs the plan again. */
-  "run:started": { plan: Plan; input: Json; trace_id: string; parsed_nodes: readonly string[] };
-  "run:resumed": { reason: "asked" | "recovered" };
+  "run:started": {
+    plan: Plan;
+    input: Json;
+    trace_id: string;
+    parsed_nodes: readonly string[];
+    /** The origins of the model servers that its plan used. */
+    servers: readonly string[];
+    budget?: Budget;
+    forked_from?: { run_id: string; node_id: string };
+  };
+  /** Only when it is `asked` do failed nodes get another go. It is `continued` by an answer or a fork, and `recovered` from a crash. */
+  "run:resumed": { reason: "asked" | "continued" | "recovered"; budget?: Budget };
   "run:finished": { status: Exclude<RunStatus, "running"> };
-  /** `agent` is the role, tool or pattern. */
-  "agent:dispatch": { agent: string; thread: number; model?: string; message?: AgentMessage };
-  "agent:dispatch:complete": { output: Json; message?: AgentMessage };
+  /** `agent` is the role, tool or pattern. A `reused` node did its work in the run that this one was forked from. */
+  "agent:dispatch": { agent: string; thread: number; model?: string; message?: AgentMessage; reused?: true };
+  "agent:dispatch:complete": {
+    output: Json;
+    message?: AgentMessage;
+    degraded?: true;
+    cached?: "exact" | "similar";
+  };
+  /** Its agent died, and another takes up the same attempt. */
+  "agent:lost": { error: Failure };
   "agent:dispatch:failed": { error: Failure } & Recovery;
   "agent:message": Keyed & { message: AgentMessage; order_dependent?: true };
   "node:skipped": { error: Failure };
-  "node:paused": { keys: readonly string[] };
+  "node:paused": { keys: readonly string[]; over_budget?: true };
+  "approval:requested": Keyed & { kind: ApprovalKind; subject: Json };
+  /** The answer to such a request, or for a call in doubt. */
+  "approval:answered": { key: string } & Decision;
   "context:injection": Injection;
   /** The prompt is the first `kept` messages of the request `continues`, and then `messages`. */
   "llm:request": Keyed & {
@@ -59,6 +80,7 @@ export interface Payloads {
     tools: readonly string[];
     temperature?: number;
     max_tokens?: number;
+    reserved: Reservation;
   };
   /** `degraded` marks an answer from the fallback of the model that was asked for. */
   "llm:completion": Timed & Bill & Omit<Completion, "usage"> & { model: string; degraded?: true };
@@ -66,10 +88,9 @@ export interface Payloads {
   "llm:error": Timed & Partial<Bill> & { model: string; error: Failure; retry_ms?: number; billed?: false };
   "tool:use": Keyed & { tool: string; effect: Effect; args: Json };
   "tool:result": Timed & Outcome & { tool: string };
-  "tool:answered": { key: string; approved: boolean };
   "board:write": Keyed & Omit<Write, "node_id" | "attempt"> & { order_dependent?: true };
   /** A read, a clock, a random number, or a refused write or message. */
-  "step:result": Keyed & Outcome & { kind: string; order_dependent?: true };
+  "step:result": Keyed & Outcome & { kind: string; entry?: string; order_dependent?: true };
 }
 
 export type EventType = keyof Payloads;

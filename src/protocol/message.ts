@@ -16,6 +16,8 @@ export type MessageType = (typeof MESSAGE_TYPES)[number];
 
 export const BROADCAST = "broadcast";
 export const ORCHESTRATOR = "orchestrator";
+/** The source of feedback that came with an approval. */
+export const PERSON = "a person";
 
 /** What agents and their orchestrator say to each other. */
 export interface AgentMessage {
@@ -36,6 +38,8 @@ export interface AgentMessage {
   readonly timestamp: number;
   /** The id of the message that this one answers, or its own id. */
   readonly correlation_id: string;
+  /** On a result that a weaker model gave in place of the one asked for. */
+  readonly degraded?: true;
 }
 
 /** The part of a message that its sender writes. */

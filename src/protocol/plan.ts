@@ -2,6 +2,7 @@ import type { ZodType } from "zod";
 import type { Json, JsonSchema } from "./json.ts";
 import type { MessageType } from "./message.ts";
 import type { Priority } from "./priority.ts";
+import type { Cap } from "./budget.ts";
 
 /** What becomes of a node once its retries are spent. */
 export type FallbackStrategy =
@@ -31,6 +32,12 @@ interface CommonFields<Schema> {
   readonly output_schema?: Schema;
   /** The most that one attempt may generate, reasoning included. */
   readonly token_budget?: number;
+  /** The most that all its attempts may spend. At that, the run pauses. */
+  readonly budget?: Cap;
+  /** Pauses for a person's word on its start (`true` too), or on its output. */
+  readonly approval?: boolean | "before" | "after";
+  /** Lets it reuse an earlier run's output. `files` are further inputs; `similarity` accepts a task that is worded alike. */
+  readonly cacheable?: boolean | { readonly files?: readonly string[]; readonly similarity?: number };
 }
 
 export interface AgentNode<Schema = JsonSchema> extends CommonFields<Schema> {

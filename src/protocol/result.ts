@@ -12,6 +12,8 @@ export interface Usage {
   readonly cost_usd: number;
   /** Calls to models with no known prices, which `cost_usd` leaves out. */
   readonly unpriced_calls: number;
+  /** Tries that may have been billed and reported no usage. The figures above hold an estimate for each. */
+  readonly estimated_calls: number;
 }
 
 export interface NodeResult<Output = unknown> {
@@ -23,6 +25,10 @@ export interface NodeResult<Output = unknown> {
   readonly attempts: number;
   /** Present when the output came from its `fallback_strategy`. */
   readonly fallback?: true;
+  /** Present when a weaker model stood in for the one that it asked for. */
+  readonly degraded?: true;
+  /** Present when the output is an earlier run's, for the same task or a similar one. */
+  readonly cached?: "exact" | "similar";
 }
 
 /** A `"once"` call that began and left no result. It may or may not have had its effect. */
@@ -31,6 +37,22 @@ export interface Doubt {
   readonly node_id: string;
   readonly tool: string;
   readonly args: Json;
+}
+
+/** A node's start or its output, a tool call, or what a `step.approve` asked. */
+export type ApprovalKind = "start" | "output" | "tool" | "question";
+
+export interface Approval {
+  readonly id: string;
+  readonly node_id: string;
+  readonly kind: ApprovalKind;
+  /** What there is to judge. An answer holds for exactly this. */
+  readonly subject: Json;
+}
+
+export interface Decision {
+  readonly approved: boolean;
+  readonly feedback?: string;
 }
 
 export interface RunResult<Outputs = Record<string, unknown>> {
@@ -44,6 +66,10 @@ export interface RunResult<Outputs = Record<string, unknown>> {
   readonly order_dependent: boolean;
   /** The calls that wait for `approve` or `reject`. */
   readonly in_doubt: readonly Doubt[];
+  /** The questions that wait for `approve` or `reject`. */
+  readonly approvals: readonly Approval[];
+  /** The nodes that wait for a higher budget. */
+  readonly over_budget: readonly string[];
 }
 
 export interface RunSummary {
@@ -54,4 +80,24 @@ export interface RunSummary {
   /** Milliseconds since 1970. */
   readonly started_at: number;
   readonly updated_at: number;
+}
+
+/** The first place where today's code or prompts part from a run's journal. */
+export interface Divergence {
+  readonly node_id: string;
+  readonly attempt: number;
+  /** Of the call within the attempt, or null for the attempt's end. */
+  readonly key: string | null;
+  readonly reason: string;
+  readonly recorded: unknown;
+  readonly today: unknown;
+}
+
+export interface Replay {
+  readonly run_id: string;
+  /** How much was replayed, up to any divergence. The tokens are those of the recorded answers. */
+  readonly attempts: number;
+  readonly calls: number;
+  readonly tokens: number;
+  readonly divergence: Divergence | null;
 }

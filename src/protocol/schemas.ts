@@ -4,6 +4,7 @@ import { BROADCAST, MESSAGE_TYPES, ORCHESTRATOR, type MessageDraft } from "./mes
 import type { AgentNode, PatternNode, Plan, PlanNode, Reference, ToolNode } from "./plan.ts";
 import { PRIORITIES } from "./priority.ts";
 import type { RoleInput } from "./role.ts";
+import type { Budget } from "./budget.ts";
 
 // Each message here completes a sentence that starts with the field's name.
 
@@ -54,6 +55,13 @@ const jsonSchema = z.custom<JsonSchema>(
   'must be a JSON Schema, such as { "type": "string" }',
 );
 
+const capFields = { tokens: z.int().nonnegative().optional(), usd: z.number().nonnegative().optional() };
+
+export const budgetSchema = z.strictObject({
+  ...capFields,
+  nodes: z.record(z.string(), z.strictObject(capFields)).optional(),
+} satisfies Shape<Budget>);
+
 const commonFields = {
   node_id: nodeId,
   description: z.string().optional(),
@@ -66,6 +74,17 @@ const commonFields = {
   fallback_strategy: fallbackStrategy.optional(),
   output_schema: jsonSchema.optional(),
   token_budget: z.int().positive().optional(),
+  budget: z.strictObject(capFields).optional(),
+  approval: z.union([z.boolean(), z.enum(["before", "after"])]).optional(),
+  cacheable: z
+    .union([
+      z.boolean(),
+      z.strictObject({
+        files: z.array(text).optional(),
+        similarity: z.number().positive().max(1).optional(),
+      }),
+    ])
+    .optional(),
 };
 
 export const agentNodeSchema = z.strictObject({

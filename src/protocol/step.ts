@@ -2,6 +2,7 @@ import type { Draft } from "immer";
 import type { Json, JsonSchema } from "./json.ts";
 import type { AgentMessage, MessageDraft } from "./message.ts";
 import type { ChatMessage, Completion } from "./model.ts";
+import type { Decision } from "./result.ts";
 
 /** A prompt's text may come in parts. They are joined for the model, and each long one is stored once. */
 export type Text = string | readonly string[];
@@ -76,6 +77,8 @@ export interface Step extends Place {
   readonly board: Board;
   model(call: ModelCall): Promise<Completion>;
   tool<Output = Json>(name: string, args?: unknown): Promise<Output>;
+  /** Pauses the run until a person has answered, in this process or another. */
+  approve(subject: unknown): Promise<Decision>;
   /** Sends a message to a node, to the nodes of a role, or to all who subscribe to its type. */
   send(message: MessageDraft): Promise<AgentMessage>;
   /** The messages for this node so far, the most pressing first. */

@@ -1,4 +1,5 @@
 import type { RunStatus, RunSummary } from "./result.ts";
+import type { Json } from "./json.ts";
 
 /** Some consecutive events of one run, encoded. */
 export interface Chunk {
@@ -27,6 +28,17 @@ export interface StoredRun extends RunSummary {
   readonly owner: string;
 }
 
+/** Where a node's result stands in the cache. Results in one `scope` differ only in the wording of their tasks. */
+export interface CacheKey {
+  readonly exact: string;
+  readonly near?: { readonly scope: string; readonly vector: readonly number[] };
+}
+
+export interface CacheHit {
+  readonly match: "exact" | "similar";
+  readonly output: Json;
+}
+
 export interface Store {
   /** Makes the appends durable together. False marks one whose writer has been replaced. */
   commit(appends: readonly Append[]): boolean[];
@@ -39,6 +51,17 @@ export interface Store {
   ): { readonly run: StoredRun; readonly chunks: readonly Chunk[] } | undefined;
   /** Runs whose ids start with `prefix`, newest first. */
   list(prefix: string, limit: number): StoredRun[];
+  /** Deletes those of the runs that `allow` lets go, and gives their ids. */
+  remove(runIds: readonly string[], allow: (run: StoredRun) => boolean): string[];
+  /** Leaves word for a run's writer, wherever that is. */
+  requestCancel(runId: string): void;
+  /** The running runs that have such word. */
+  cancelRequests(): string[];
+  /** The result cache. Outputs are JSON text. */
+  cache(key: CacheKey, output: string, timestamp: number): void;
+  cached(exactKey: string): string | undefined;
+  neighbours(scope: string): { readonly key: string; readonly vector: readonly number[] }[];
+  dropCached(before: number): void;
   /** How long the next commit is to wait. Only a simulated store has a use for it. */
   lagMs?(): number;
   close(): void;

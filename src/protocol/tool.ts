@@ -23,10 +23,13 @@ export interface Tool<Args = never, Output = unknown> extends Pattern<Args, Outp
   readonly description: string;
   /** By default `"once"`. */
   readonly effect?: Effect;
+  /** Pauses the run before each call, until a person has seen its arguments. */
+  readonly approval?: boolean;
 }
 
 /** A tool or pattern as agents on other threads know it. */
 export interface Listing extends ToolSpec {
   readonly effect: Effect;
+  readonly approval?: boolean;
   readonly module?: string;
 }

@@ -37,7 +37,7 @@ class Uncopied {
   }
 }
 
-/** Sends a payload, argument or reply as it is. Only for plain data that nobody will ever change. */
+/** Sends a payload, argument or reply as it is. Only for plain data that nobody, at either end, will ever change. */
 export function uncopied<Value>(value: Value): Value {
   return new Uncopied(value) as Value;
 }

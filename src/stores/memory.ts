@@ -1,4 +1,4 @@
-import type { Append, Chunk, Store, StoredRun } from "../protocol/store.ts";
+import type { Append, CacheKey, Chunk, Store, StoredRun } from "../protocol/store.ts";
 
 interface Kept {
   run: StoredRun;
@@ -10,6 +10,8 @@ interface Kept {
 /** Keeps every run until the engine closes. */
 export class MemoryStore implements Store {
   readonly #runs = new Map<string, Kept>();
+  readonly #cancels = new Set<string>();
+  readonly #cache = new Map<string, { key: CacheKey; output: string; timestamp: number }>();
 
   commit(appends: readonly Append[]): boolean[] {
     return appends.map(({ run_id, epoch, owner, chunk, status, timestamp, heading }) => {
@@ -30,6 +32,7 @@ export class MemoryStore implements Store {
     const kept = this.#runs.get(runId);
     if (!kept) return undefined;
     check(kept.run);
+    this.#cancels.delete(runId);
     kept.run = { ...kept.run, owner, status: "running" };
     return ++kept.epoch;
   }
@@ -50,6 +53,39 @@ export class MemoryStore implements Store {
       .filter(({ run_id }) => run_id.startsWith(prefix))
       .reverse()
       .slice(0, limit);
+  }
+
+  remove(runIds: readonly string[], allow: (run: StoredRun) => boolean): string[] {
+    return runIds.filter((runId) => {
+      const kept = this.#runs.get(runId);
+      return kept !== undefined && allow(kept.run) && this.#runs.delete(runId);
+    });
+  }
+
+  requestCancel(runId: string): void {
+    this.#cancels.add(runId);
+  }
+
+  cancelRequests(): string[] {
+    return [...this.#cancels].filter((runId) => this.#runs.get(runId)?.run.status === "running");
+  }
+
+  cache(key: CacheKey, output: string, timestamp: number): void {
+    this.#cache.set(key.exact, { key, output, timestamp });
+  }
+
+  cached(exactKey: string): string | undefined {
+    return this.#cache.get(exactKey)?.output;
+  }
+
+  neighbours(scope: string): ReturnType<Store["neighbours"]> {
+    return [...this.#cache.values()].flatMap(({ key: { exact, near } }) =>
+      near?.scope === scope ? { key: exact, vector: near.vector } : [],
+    );
+  }
+
+  dropCached(before: number): void {
+    for (const [key, { timestamp }] of this.#cache) if (timestamp < before) this.#cache.delete(key);
   }
 
   close(): void {}

@@ -3,48 +3,13 @@ import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type * as Sqlite from "@photostructure/sqlite";
 import { fieldOf, messageOf, TroupeError } from "../protocol/errors.ts";
-import type { Append, Chunk, Store, StoredRun } from "../protocol/store.ts";
+import type { Append, CacheKey, Chunk, Store, StoredRun } from "../protocol/store.ts";
 import { shielded } from "../runtime/threads/shield.ts";
+import { APPLICATION_ID, FORMAT, SCHEMA, STATEMENTS } from "./sqlite-format.ts";
 
-const FORMAT = 1;
-/** "Trpe": tells our files from other programs' databases. */
-const APPLICATION_ID = 0x54727065;
 const SQLITE_BUSY = 5;
 const LOCK_WAIT_MS = 5000;
 const RETRY_MS = 5;
-
-// Users' text is stored as JSON, since the driver would cut it at a NUL.
-const SCHEMA = `
-  CREATE TABLE runs (
-    id INTEGER PRIMARY KEY,
-    run_id TEXT NOT NULL UNIQUE,
-    status TEXT NOT NULL,
-    owner TEXT NOT NULL,
-    epoch INTEGER NOT NULL,
-    next_seq INTEGER NOT NULL,
-    updated_at INTEGER NOT NULL,
-    heading TEXT NOT NULL
-  ) STRICT;
-  CREATE TABLE chunks (
-    run INTEGER NOT NULL,
-    seq INTEGER NOT NULL,
-    count INTEGER NOT NULL,
-    events TEXT NOT NULL,
-    texts TEXT NOT NULL,
-    PRIMARY KEY (run, seq)
-  ) STRICT;
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT};`;
-
-const STATEMENTS = {
-  create: `INSERT OR IGNORE INTO runs (run_id, status, owner, epoch, next_seq, updated_at, heading) VALUES (?, ?, ?, ?, ?, ?, ?)`,
-  advance: `UPDATE runs SET status = ?, next_seq = ?, updated_at = ? WHERE run_id = ? AND epoch = ? AND next_seq = ?`,
-  append: `INSERT INTO chunks SELECT id, ?, ?, ?, ? FROM runs WHERE run_id = ?`,
-  claim: `UPDATE runs SET status = 'running', owner = ?, epoch = epoch + 1 WHERE id = ?`,
-  find: `SELECT * FROM runs WHERE run_id = ?`,
-  chunks: `SELECT seq, count, events, texts FROM chunks WHERE run = ? AND seq >= ? ORDER BY seq`,
-  list: `SELECT * FROM runs WHERE instr(run_id, ?) = 1 ORDER BY id DESC LIMIT ?`,
-};
 
 type Database = InstanceType<typeof Sqlite.DatabaseSync>;
 type Statements = Record<keyof typeof STATEMENTS, ReturnType<Database["prepare"]>>;
@@ -103,6 +68,7 @@ export class SqliteStore implements Store {
       if (!row) return undefined;
       check(toRun(row));
       this.#sql.claim.run(owner, row.id);
+      this.#sql.dropCancel.run(row.id);
       return row.epoch + 1;
     });
   }
@@ -125,6 +91,51 @@ export class SqliteStore implements Store {
     );
   }
 
+  remove(runIds: readonly string[], allow: (run: StoredRun) => boolean): string[] {
+    const { find, dropRun, dropChunks, dropCancel } = this.#sql;
+    return this.#transaction("IMMEDIATE", () =>
+      runIds.filter((runId) => {
+        const row = find.get(runId) as RunRow | undefined;
+        if (!row || !allow(toRun(row))) return false;
+        for (const drop of [dropRun, dropChunks, dropCancel]) drop.run(row.id);
+        return true;
+      }),
+    );
+  }
+
+  requestCancel(runId: string): void {
+    this.#guarded(() => this.#sql.requestCancel.run(runId));
+  }
+
+  cancelRequests(): string[] {
+    return this.#guarded(() => (this.#sql.cancelRequests.all() as RunRow[]).map(({ run_id }) => run_id));
+  }
+
+  cache({ exact, near }: CacheKey, output: string, timestamp: number): void {
+    this.#guarded(() =>
+      this.#sql.cache.run(
+        exact,
+        timestamp,
+        near?.scope ?? null,
+        near ? JSON.stringify(near.vector) : null,
+        output,
+      ),
+    );
+  }
+
+  cached(exactKey: string): string | undefined {
+    return this.#guarded(() => (this.#sql.cached.get(exactKey) as { output: string } | undefined)?.output);
+  }
+
+  neighbours(scope: string): ReturnType<Store["neighbours"]> {
+    const rows = this.#guarded(() => this.#sql.neighbours.all(scope) as { key: string; vector: string }[]);
+    return rows.map(({ key, vector }) => ({ key, vector: JSON.parse(vector) as number[] }));
+  }
+
+  dropCached(before: number): void {
+    this.#guarded(() => this.#sql.dropCached.run(before));
+  }
+
   close(): void {
     shielded(() => this.#db.close());
   }
@@ -140,7 +151,9 @@ export class SqliteStore implements Store {
   #enterWalMode(): void {
     for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
       try {
-        return this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;");
+        return this.#db.exec(
+          "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;",
+        );
       } catch (error) {
         if (fieldOf(error, "errcode") !== SQLITE_BUSY || waitedMs >= LOCK_WAIT_MS) throw error;
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);

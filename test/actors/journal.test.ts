@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { serveJournal } from "../../src/actors/journal.ts";
 import { defineActor } from "../../src/runtime/actor.ts";
-import { simulate } from "../../src/runtime/simulation/simulate.ts";
+import { simulate } from "../../src/testing/simulate.ts";
 import { MemoryStore } from "../../src/stores/memory.ts";
 
 const appendOf = (run_id) => ({

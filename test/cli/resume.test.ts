@@ -52,8 +52,8 @@ test.each([
   expect([answered.code, answered.json().status]).toEqual([exitCode, status]);
   expect(answered.stderr.includes("Deploying")).toBe(answer === "approve");
   expect(await troupe([answer, id])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining("no call is in doubt"),
+    code: exitCode,
+    stderr: expect.not.stringContaining("Deploying"),
   });
 });
 

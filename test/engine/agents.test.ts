@@ -192,6 +192,7 @@ test("usage is summed and priced, and a server that reports none is not free", a
     output_tokens: 200,
     cost_usd: 0.004,
     unpriced_calls: 0,
+    estimated_calls: 0,
   });
   const silent = await outcomeOf(planOf(agent("a")), { script: { content: "Done", usage: null }, limits });
   expect(silent.usage.cost_usd).toBeGreaterThan(0);

@@ -88,7 +88,7 @@ function play(plan, kills, seed) {
       status,
       nodes,
       board,
-      usage,
+      calls: usage.calls,
       repeated,
       starts: by("agent:dispatch"),
       messages: by("agent:message"),

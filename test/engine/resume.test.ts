@@ -110,7 +110,7 @@ describe("a call that was cut short", () => {
         output: "paid",
         attempts: 1,
       });
-      await expect(engine.approve(paused.run_id)).rejects.toThrow("no call is in doubt");
+      expect((await resultOf(engine.approve(paused.run_id))).nodes.a.attempts).toBe(1);
     });
   });
 
@@ -120,7 +120,7 @@ describe("a call that was cut short", () => {
       const { engine } = world;
       const { run_id, in_doubt } = await crashed(world, call("a", "pay"), call("b", "pay"));
       await expect(engine.approve(run_id, { id: in_doubt[1].id })).rejects.toThrow('no option "id"');
-      await expect(engine.approve(run_id, { call: "other" })).rejects.toThrow("is not in doubt");
+      await expect(engine.approve(run_id, { call: "other" })).rejects.toThrow("does not wait for an answer");
       expect((await resultOf(engine.approve(run_id, { call: in_doubt[1].id }))).in_doubt).toEqual([
         in_doubt[0],
       ]);

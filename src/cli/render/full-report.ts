@@ -1,4 +1,4 @@
-import { isSettled } from "../../plans/result.ts";
+import { isSettled } from "../../plans/node-state.ts";
 import type { RunResult } from "../../protocol/result.ts";
 import type { Flags } from "../flags.ts";
 import type { RunView } from "../run-view.ts";

@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
 import { textOf } from "../../plans/mail.ts";
-import { isSettled } from "../../plans/result.ts";
+import { isSettled } from "../../plans/node-state.ts";
 import type { NodeStatus } from "../../protocol/result.ts";
 import type { NodeView, RunView } from "../run-view.ts";
 import { counted, duration, tally, usageInBrief } from "./amounts.ts";
@@ -53,7 +53,7 @@ export function frame(view: RunView, screen: Screen, paint: Paint): string {
     const totals = [
       duration(screen.now - view.startedAt),
       tally(view.nodes.map(statusOf)),
-      usageInBrief(view.state.usage),
+      usageInBrief(view.state.spending.usage),
     ];
     lines.push(`  ${totals.join(" · ")}`);
   }
