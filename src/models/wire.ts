@@ -35,6 +35,8 @@ export interface WireRequest {
     readonly json_schema?: { readonly name: string; readonly schema: JsonSchema };
   };
   readonly thinking?: { readonly type?: string };
+  readonly reasoning_effort?: string;
+  readonly tool_choice?: string | JsonObject;
   readonly stream?: boolean;
   readonly stream_options?: { readonly include_usage?: boolean };
 }

@@ -3,7 +3,7 @@ import type { WireChunk, WireMessage, WireUsage } from "../models/wire.ts";
 import type { ModelRequest } from "../protocol/model.ts";
 import type { DetailedReply } from "./scripted-script.ts";
 
-const CHARACTERS_PER_TOKEN = 4;
+export const CHARACTERS_PER_TOKEN = 4;
 
 export interface Answer {
   readonly content: string;

@@ -1,15 +1,14 @@
 import { argumentsOf, decodeCaller, textOf, type WireMessage, type WireRequest } from "../models/wire.ts";
 import type { Caller, ChatMessage, ModelRequest } from "../protocol/model.ts";
+import { complaintAbout } from "./scripted-refusals.ts";
 
 /** A client other than Troupe's does not say who is asking. */
 const STRANGER: Caller = { run_id: "unknown", node_id: "unknown", role: "unknown", attempt: 1 };
 
 /** Reads a request's body back into what a script sees. It throws where a real server would answer 400. */
 export function requestOf(body: WireRequest, callerHeader: string | undefined): ModelRequest {
-  if (!Array.isArray(body.messages)) throw new Error("The request needs an array of `messages`.");
-  if (dropsReasoning(body)) {
-    throw new Error("In thinking mode, `reasoning_content` must be sent back on every assistant message.");
-  }
+  const complaint = complaintAbout(body);
+  if (complaint !== undefined) throw new Error(complaint);
   const { model, messages, tools = [], temperature, response_format }: WireRequest = body;
   return {
     model,
@@ -20,12 +19,6 @@ export function requestOf(body: WireRequest, callerHeader: string | undefined): 
     output_schema: response_format?.json_schema?.schema,
     caller: callerHeader === undefined ? STRANGER : decodeCaller(callerHeader),
   };
-}
-
-/** DeepSeek's rule for a tool loop. */
-function dropsReasoning({ thinking, tools = [], messages }: WireRequest): boolean {
-  if (thinking?.type !== "enabled" || tools.length === 0) return false;
-  return messages.some((message) => message.role === "assistant" && message.reasoning_content === undefined);
 }
 
 function chatMessage(message: WireMessage): ChatMessage {
