@@ -124,6 +124,7 @@ function serverRow(config: ModelConfig, provider: Provider, env: Environment): M
       ...known?.endpoint,
       ...preset.endpoint,
       ...stated({ headers, max_tokens_field, json_mode, reasoning_field, body }),
+      ...(preset.fixed_temperature?.test(config.id) && { body: { temperature: 1, ...body } }),
       api_key,
     },
     context_window: config.context_window ?? known?.context_window ?? UNKNOWN_CONTEXT_WINDOW,

@@ -7,6 +7,8 @@ export interface Preset {
   readonly timeouts: Timeouts;
   readonly api_key_env?: string;
   readonly max_in_flight?: number;
+  /** The ids of models that refuse any temperature but 1. */
+  readonly fixed_temperature?: RegExp;
   readonly models?: readonly KnownModel[];
 }
 
@@ -43,6 +45,7 @@ const PRESETS = {
     },
     timeouts: USUAL_TIMEOUTS,
     api_key_env: "OPENAI_API_KEY",
+    fixed_temperature: /^(o\d|gpt-[5-9])/,
   },
   openrouter: {
     endpoint: { base_url: "https://openrouter.ai/api/v1", reasoning_field: "reasoning" },
@@ -72,5 +75,5 @@ export function presetFor({ provider, base_url }: { provider?: PresetName; base_
   if (new URL(base_url).origin === new URL(preset.endpoint.base_url).origin) return { ...preset, endpoint };
   if (provider === undefined) return { endpoint: { base_url }, timeouts: PATIENT_TIMEOUTS };
   const models = preset.models?.map((model) => ({ ...model, prices: undefined }));
-  return { endpoint, timeouts: preset.timeouts, models };
+  return { ...preset, endpoint, models, api_key_env: undefined, max_in_flight: undefined };
 }

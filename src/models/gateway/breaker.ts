@@ -9,6 +9,7 @@ const DOWN_MS = 1000;
 
 /** Keeps calls away from a model that keeps failing, except for one probe at a time. */
 export class Breaker {
+  /** Since the last answer. */
   failedProbes = 0;
   lastFailure: Failure | undefined;
   #failures = 0;
@@ -37,7 +38,7 @@ export class Breaker {
     const probed = id === this.#probe;
     if (probed) this.#probe = undefined;
     if (report.kind === "answered") {
-      this.#failures = this.#timeouts = 0;
+      this.#failures = this.#timeouts = this.failedProbes = 0;
       this.#probe = undefined;
     } else if (report.kind === "failed" || report.kind === "timeout" || report.kind === "unreachable") {
       // Calls that were already out when it opened do not put off the probe.

@@ -5,7 +5,7 @@ import { FairQueue } from "./fair-queue.ts";
 import { Limiter } from "./limiter.ts";
 import type { Answer, Report, Ticket } from "./ticket.ts";
 
-/** A call waits out this many failed probes, and then fails as they did. */
+/** Once this many probes have failed in a row, each that fails takes with it the calls that waited for it. */
 const MOST_PROBES = 3;
 
 /** A model's breaker, and the tickets that wait for its probe, each with the count of failed probes when it came. */
@@ -101,7 +101,7 @@ export class Gate {
   #review({ breaker, held }: Circuit, now: number): void {
     for (const [ticket, probesBefore] of held) {
       if (breaker.lets(ticket, now)) this.#queue.add(ticket);
-      else if (breaker.failedProbes - probesBefore < MOST_PROBES) return;
+      else if (breaker.failedProbes < MOST_PROBES || breaker.failedProbes === probesBefore) return;
       else
         this.#world.answer(ticket, { kind: "refused", error: stillFailing(breaker.lastFailure as Failure) });
       held.delete(ticket);
@@ -115,5 +115,5 @@ export class Gate {
 }
 
 function stillFailing({ code, message }: Failure): Failure {
-  return { code, message: `${message} Other calls kept failing so, and this one was not sent.` };
+  return { code, message: `${message} The model keeps failing, so this try was not sent.` };
 }
