@@ -33,9 +33,16 @@ test("under tsx, a TypeScript module does the same", async () => {
   expect(await node("--import", "tsx", "count.js", "./counter.ts")).toEqual(quietly);
 });
 
-test.runIf(process.features.typescript)("with Node's own type stripping, it does the same", async () => {
-  expect(await node("--no-warnings", "count.js", "./counter.ts")).toEqual(quietly);
-});
+const { CI, TROUPE_NEWER_NODE: newerNode = process.features.typescript ? process.execPath : undefined } =
+  process.env;
+
+test.skipIf(!newerNode && !CI)(
+  "with the type stripping of Node 22 or later, named by TROUPE_NEWER_NODE, it does the same",
+  async () => {
+    const args = ["--no-warnings", "count.js", "./counter.ts"];
+    expect(await promisify(execFile)(newerNode, args, { cwd })).toEqual(quietly);
+  },
+);
 
 test("a module that starts a system gets a clear error, not a loop", async () => {
   expect(await node("starts-system.js")).toEqual({
