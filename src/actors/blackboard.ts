@@ -82,7 +82,7 @@ export const Blackboard = defineActor({
     return {
       read({ node_id, entry, live }) {
         const sees = live ? () => true : ledger.sightOf(node_id);
-        const value = ledger.read(entry, sees);
+        const value = live ? ledger.read(entry, SEES_ALL) : ledger.readAs(node_id, entry);
         const shown = value === undefined && outputs.has(entry) && sees({ node_id: entry });
         return { value, output: shown ? outputs.get(entry) : undefined, version: ledger.version(entry) };
       },

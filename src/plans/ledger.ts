@@ -19,6 +19,16 @@ class History {
   rigid: number[] = [];
   /** What the commuting writes since then have treated the value as. */
   shape: Shape | undefined;
+  /** The latest read that saw every write, for its reader's descendants to carry on from. */
+  known: View | undefined;
+}
+
+interface View {
+  readonly node_id: string;
+  readonly version: number;
+  readonly value: Json | undefined;
+  /** Of the last writer in plan order. */
+  readonly rank: number;
 }
 
 type Shape = "number" | "list";
@@ -52,6 +62,29 @@ export class Ledger {
     const base = writes.findLastIndex((write, version) => replacesAll(write.change) && sees(write, version));
     const later = this.#inPlanOrder(writes.slice(base + 1).filter((write, at) => sees(write, base + 1 + at)));
     return fold([...writes.slice(Math.max(base, 0), base + 1), ...later].map(({ change }) => change));
+  }
+
+  /** What a node sees by default. Down a chain, each read costs only the writes since the one before. */
+  readAs(nodeId: string, entry: string): Json | undefined {
+    const history = this.#entries.get(entry);
+    if (!history) return undefined;
+    const sees = this.sightOf(nodeId);
+    const known = history.known && sees(history.known) ? history.known : undefined;
+    const since = history.writes.slice(known?.version ?? 0);
+    const seen = since.filter(sees);
+    const follows =
+      known && seen.every(({ node_id, change }) => this.#rank(node_id) > known.rank && !replacesAll(change));
+    const value = follows
+      ? fold(
+          this.#inPlanOrder(seen).map(({ change }) => change),
+          known.value,
+        )
+      : this.read(entry, sees);
+    if (seen.length === since.length) {
+      const rank = seen.reduce((last, { node_id }) => Math.max(last, this.#rank(node_id)), known?.rank ?? -1);
+      history.known = { node_id: nodeId, version: history.writes.length, value, rank };
+    }
+    return value;
   }
 
   readAll(): Record<string, Json> {
@@ -175,8 +208,8 @@ function compare(a: readonly number[], b: readonly number[]): number {
   return at < 0 ? a.length - b.length : (a[at] as number) - (b[at] ?? -1);
 }
 
-function fold(changes: readonly Change[]): Json | undefined {
-  let value: Json | undefined;
+function fold(changes: readonly Change[], start?: Json): Json | undefined {
+  let value = start;
   // A run of appends and unions grows one private list, so that many cost no more than their items.
   let list: List | undefined;
   for (const change of changes) {
