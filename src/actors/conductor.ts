@@ -140,12 +140,12 @@ export class Conductor implements OrchestratorHandlers {
     this.#advance();
   }
 
-  send({ attempt, key, hash, message }: Parameters<OrchestratorHandlers["send"]>[0]): Later<void> {
+  send({ attempt, key, order, hash, message }: Parameters<OrchestratorHandlers["send"]>[0]): Later<void> {
     return this.#ctx.later(async () => {
       // A function that runs again may repeat a call whose answer it never got.
       if (this.#state.node(message.node_id).calls?.has(key)) return;
       const { orderDependent } = judgeMessage(this.#state, this.#surroundings.catalog.roles, message);
-      const payload = { key, hash, message, order_dependent: orderDependent || undefined };
+      const payload = { key, order, hash, message, order_dependent: orderDependent || undefined };
       this.record({ node_id: message.node_id, attempt, happening: { type: "agent:message", payload } });
     });
   }

@@ -45,7 +45,7 @@ export interface OrchestratorHandlers {
   /** Answers once the answer is durable. False if the run has stopped, and must be resumed to hear it. */
   answer(answer: Answer): Later<boolean>;
   submit(result: { node_id: string; attempt: number; verdict: Verdict }): void;
-  send(call: { attempt: number; key: string; hash: string; message: AgentMessage }): Later<void>;
+  send(call: Payloads["agent:message"] & { attempt: number }): Later<void>;
   inbox(nodeId: string): AgentMessage[];
   board(): ActorRef<BlackboardHandlers>;
   stop(status: Stop): void;

@@ -9,6 +9,7 @@ import { type Attempt, never, unwrap } from "./attempt.ts";
 import { type Call, hashOfCall, NOW, type Position, waking } from "./call.ts";
 import { ModelCalls } from "./model-calls.ts";
 import { ToolCalls } from "./tool-calls.ts";
+import { Turns } from "./turns.ts";
 import { PATIENTLY } from "./wiring.ts";
 import { redactCall } from "./secrets.ts";
 import type { Lookup } from "./node-work.ts";
@@ -20,14 +21,24 @@ const REFUSALS: readonly unknown[] = ["board_conflict", "not_granted", "undelive
 export class Performer {
   readonly #attempt: Attempt;
   readonly #tools: ToolCalls;
+  readonly #turns: Turns | undefined;
   #models: ModelCalls | undefined;
 
   constructor(attempt: Attempt) {
     this.#attempt = attempt;
     this.#tools = new ToolCalls(attempt);
+    const { calls } = attempt.assignment;
+    this.#turns = calls && new Turns(attempt.ctx, calls);
   }
 
-  perform(task: Task, position: Position, given: Call): Promise<unknown> {
+  perform(task: Task, position: Position, call: Call): Promise<unknown> {
+    const answer = this.#answer(task, position, call);
+    return (
+      this.#turns?.inOrder(call.kind === "sleep" ? waking(position.key) : position.key, answer) ?? answer
+    );
+  }
+
+  #answer(task: Task, position: Position, given: Call): Promise<unknown> {
     const { redact, assignment } = this.#attempt;
     const call = assignment.surroundings.catalog.redactions.length > 0 ? redactCall(given, redact) : given;
     if (call.kind === "tool") return this.#tools.call(task, position, call.name, call.args);
@@ -63,10 +74,7 @@ export class Performer {
       case "random":
         return observe(() => ctx.random());
       case "sleep":
-        // The time to wake is what is journaled, so a resume waits only for what is left.
-        await task.sleep(Number(await observe(() => ctx.now() + call.ms)) - ctx.now());
-        await this.#once(waking(key), NOW, () => ctx.now(), true);
-        return undefined;
+        return this.#sleep(task, key, call);
       case "parse":
         return observe(() =>
           task.ask(services.host, "parse", { run_id, node_id, value: call.value }, PATIENTLY),
@@ -143,6 +151,14 @@ export class Performer {
     });
   }
 
+  /** The time to wake is what is journaled, so a resume waits only for what is left. */
+  async #sleep(task: Task, key: string, call: Extract<Call, { kind: "sleep" }>): Promise<void> {
+    const { ctx } = this.#attempt;
+    const until = this.#once(key, call, () => ctx.now() + call.ms, true);
+    await task.sleep(Number(await (this.#turns?.inOrder(key, until) ?? until)) - ctx.now());
+    await this.#once(waking(key), NOW, () => ctx.now(), true);
+  }
+
   async #lookUp(task: Task, call: Extract<Call, { kind: "lookup" }>): Promise<Lookup> {
     const { host, journal } = this.#attempt.assignment.surroundings.services;
     const key = await task.ask(host, "fingerprint", call, PATIENTLY);
@@ -209,7 +225,7 @@ export class Performer {
       timestamp: ctx.now(),
       correlation_id,
     };
-    await task.ask(surroundings.orchestrator, "send", { attempt, key, hash, message }, PATIENTLY);
+    await task.ask(surroundings.orchestrator, "send", { attempt, key, order, hash, message }, PATIENTLY);
     return message;
   }
 }

@@ -130,7 +130,7 @@ export class Recording {
     );
     if (call.kind === "sleep")
       return this.#records.has(waking(key))
-        ? this.#perform(stage, { ...position, key: waking(key) }, NOW)
+        ? this.#perform(stage, { ...position, key: waking(key) }, NOW).then(() => undefined)
         : never();
     if (call.kind === "lease") return { value: output, done: true };
     if (call.kind === "inbox") return this.withBodies(output as unknown as AgentMessage[]);

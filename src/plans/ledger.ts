@@ -134,7 +134,7 @@ export class Ledger {
           a.rank - b.rank ||
           a.era - b.era ||
           a.write.attempt - b.write.attempt ||
-          compare(a.write.order, b.write.order),
+          compareOrders(a.write.order, b.write.order),
       )
       .map(({ write }) => write);
   }
@@ -203,7 +203,8 @@ function conflict(write: Write, other: Write): TroupeError {
   );
 }
 
-function compare(a: readonly number[], b: readonly number[]): number {
+/** Which of two calls comes first in their program. */
+export function compareOrders(a: readonly number[], b: readonly number[]): number {
   const at = a.findIndex((position, depth) => position !== b[depth]);
   return at < 0 ? a.length - b.length : (a[at] as number) - (b[at] ?? -1);
 }

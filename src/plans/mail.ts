@@ -6,6 +6,7 @@ import { PRIORITIES } from "../protocol/priority.ts";
 import type { Role } from "../protocol/role.ts";
 import { actorOf } from "./casting.ts";
 import type { Edges } from "./graph.ts";
+import { compareOrders } from "./ledger.ts";
 import { suggest } from "./nearest.ts";
 import { NumberHeap } from "./number-heap.ts";
 import { isSettled, type NodeState } from "./node-state.ts";
@@ -108,13 +109,19 @@ function hears(node: PlanNode, roles: Roles, { type, source, target, node_id }: 
   return byRole.includes(type) || node.subscribes?.includes(type) === true;
 }
 
-/** The messages for a node: the most pressing first, then in the plan order of their senders. */
+/** The messages for a node: the most pressing first, then in the order of their senders' plan and program. */
 export function inboxOf({ graph, messages }: RunState, roles: Roles, node: PlanNode): AgentMessage[] {
   const urgency = ({ priority }: AgentMessage) => PRIORITIES.indexOf(priority);
   const rank = ({ node_id }: AgentMessage) => graph.index.get(node_id) as number;
   return messages
-    .filter((message) => hears(node, roles, message))
-    .sort((a, b) => urgency(b) - urgency(a) || rank(a) - rank(b));
+    .filter(({ message }) => hears(node, roles, message))
+    .sort(
+      (a, b) =>
+        urgency(b.message) - urgency(a.message) ||
+        rank(a.message) - rank(b.message) ||
+        compareOrders(a.order, b.order),
+    )
+    .map(({ message }) => message);
 }
 
 /** Throws if a message for one target can reach nobody. Otherwise says whether timing decides who gets it. */

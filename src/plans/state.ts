@@ -8,6 +8,8 @@ import { Spending } from "./spending.ts";
 import { type CallRecord, isSettled, NodeState } from "./node-state.ts";
 
 export type KeyedWrite = Write & { readonly key: string };
+/** A message, with its attempt and then its place in that attempt's program. */
+export type Letter = { readonly message: AgentMessage; readonly order: readonly number[] };
 type Started = Extract<Entry, { type: "run:started" }>;
 
 /** All that is known of a run: a fold of its events, and of nothing else. */
@@ -16,7 +18,7 @@ export class RunState {
   readonly graph: Graph;
   readonly nodes: readonly NodeState[];
   readonly writes: KeyedWrite[] = [];
-  readonly messages: AgentMessage[] = [];
+  readonly messages: Letter[] = [];
   readonly spending: Spending;
   /** Of the latest event. */
   seq = 1;
@@ -139,7 +141,10 @@ export class RunState {
         return this.#begin(node, entry.payload, { output: change.op === "update" ? change.value : null });
       }
       case "agent:message":
-        this.messages.push(entry.payload.message);
+        this.messages.push({
+          message: entry.payload.message,
+          order: [entry.attempt, ...(entry.payload.order ?? [])],
+        });
         node.entangled = true;
         return this.#begin(node, entry.payload, { output: entry.payload.message as unknown as Json });
       case "step:result":
@@ -181,19 +186,21 @@ export class RunState {
     { payload, attempt, timestamp }: Extract<Entry, { type: "approval:answered" }>,
   ): void {
     const { key, ...decision } = payload;
-    const call = callAt(node, key);
-    call.decision = decision;
-    if (call.question) [call.outcome, call.endSeq] = [{ output: decision }, this.seq];
+    // A fork keeps the answer to a call in doubt, for its feedback, but not the call.
+    const call = node.calls?.get(key);
+    if (call) call.decision = decision;
+    if (call?.question) [call.outcome, call.endSeq] = [{ output: decision }, this.seq];
     if (decision.approved && decision.feedback !== undefined) {
       const own = `${id}/${attempt}/${key}/feedback`;
       const heading = { id: own, type: "review_verdict", source: PERSON, target: id, node_id: id } as const;
-      this.messages.push({
+      const message: AgentMessage = {
         ...heading,
         payload: decision.feedback,
         priority: "high",
         timestamp,
         correlation_id: own,
-      });
+      };
+      this.messages.push({ message, order: [attempt] });
     }
     this.#wakeIfFree(id, node);
   }

@@ -64,7 +64,8 @@ export interface Payloads {
   /** Its agent died, and another takes up the same attempt. */
   "agent:lost": { error: Failure };
   "agent:dispatch:failed": { error: Failure } & Recovery;
-  "agent:message": Keyed & { message: AgentMessage; order_dependent?: true };
+  /** `order` is its place in its sender's program. */
+  "agent:message": Keyed & { message: AgentMessage; order?: readonly number[]; order_dependent?: true };
   "node:skipped": { error: Failure };
   "node:paused": { keys: readonly string[]; over_budget?: true };
   "approval:requested": Keyed & { kind: ApprovalKind; subject: Json };

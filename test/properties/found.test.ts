@@ -1,0 +1,98 @@
+// Faults that the properties look for, each in its smallest form.
+import { expect, test } from "vitest";
+import {
+  agent,
+  call,
+  echo,
+  forever,
+  gate,
+  outcomeOfCode,
+  planOf,
+  simulated,
+  toolOf,
+} from "../engine/support.ts";
+
+const patternOf = (code) => ({ name: "code", run: (_, step) => code(step) });
+const patternPlan = planOf({ node_id: "a", pattern: "code" });
+
+/** The slower scope is the first to be started, and needs the fewer calls. */
+async function race(step) {
+  const slow = step.scope("slow", (own) => own.sleep(80).then(() => "slow"));
+  const quick = step.scope("quick", async (own) => {
+    for (const ms of [5, 5, 5]) await own.sleep(ms);
+    return "quick";
+  });
+  const winner = await step.tool(echo.name, await Promise.race([slow, quick]));
+  await step.sleep(1000);
+  return winner;
+}
+
+test.each([
+  ["had ended too", 500],
+  ["was still under way", 40],
+])("a race keeps its winner when it is resumed, if the loser %s", async (_, pauseAtMs) => {
+  const { nodes } = await simulated({ patterns: [patternOf(race)] }, async ({ engine, system }) => {
+    const run = await engine.start(patternPlan);
+    await system.sleep(pauseAtMs);
+    await run.pause();
+    await system.sleep(10_000);
+    return (await engine.resume(run.run_id)).result;
+  });
+  expect(nodes.a).toMatchObject({ output: "quick", error: null });
+});
+
+test("a resumed tool that no longer makes a recorded call is not held up for good", async () => {
+  let runs = 0;
+  const fickle = toolOf("fickle", async (_, step) => {
+    if (runs++ === 0) await step.scope("first", (own) => own.now());
+    await step.sleep(100);
+  });
+  const { status } = await simulated({ tools: [fickle] }, async ({ engine, system }) => {
+    const run = await engine.start(planOf(call("a", "fickle")));
+    await system.sleep(50);
+    await run.pause();
+    return (await engine.resume(run.run_id)).result;
+  });
+  expect(status).toBe("succeeded");
+});
+
+test("a sleep gives nothing in a replay, as it does in a run", async () => {
+  const patterns = [patternOf(async (step) => [await step.sleep(1)])];
+  const replay = await simulated({ patterns }, async ({ engine }) =>
+    engine.replay((await engine.run(patternPlan)).run_id),
+  );
+  expect(replay.divergence).toBeNull();
+});
+
+test("a run can be forked after a call in doubt was answered", async () => {
+  const begun = gate();
+  let calls = 0;
+  const pay = toolOf("pay", () => (calls++ === 0 ? (begun.open(), forever()) : "paid"), { effect: "once" });
+  const fork = await simulated({ tools: [pay] }, async ({ engine }) => {
+    const run = await engine.start(planOf(call("a", "pay"), agent("b", { depends_on: ["a"] })));
+    await begun.opened;
+    await run.pause();
+    await (
+      await engine.approve(run.run_id)
+    ).result;
+    return (await engine.fork(run.run_id, { from: "b" })).result;
+  });
+  expect(fork).toMatchObject({ status: "succeeded", nodes: { a: { output: "paid" } } });
+  expect(calls).toBe(2);
+});
+
+test("messages from the parallel scopes of one node are read in program order, whichever came first", async () => {
+  const sendAfter = (step, ms) =>
+    step.scope("sender", async (own) => {
+      await own.sleep(ms);
+      await own.send({ type: "handoff", target: "reader", payload: ms });
+    });
+  const { nodes } = await outcomeOfCode({
+    writer: (step) => Promise.all([sendAfter(step, 20), sendAfter(step, 10)]),
+    reader: {
+      depends_on: ["writer"],
+      code: async (step) => (await step.inbox()).map(({ payload }) => payload),
+    },
+  });
+  expect(nodes.reader.output).toEqual([20, 10]);
+});
