@@ -1,9 +1,8 @@
 import type { Engine, Run, RunOptions } from "../engine/api.ts";
-import { TroupeError } from "../protocol/errors.ts";
 import type { RunResult, RunStatus } from "../protocol/result.ts";
-import { dieOf } from "./exit.ts";
 import type { Flags } from "./flags.ts";
 import { note } from "./output.ts";
+import { pauseOnSignal } from "./pause-on-signal.ts";
 import { openProgress } from "./progress.ts";
 import { type Hint, hintLines, hintsFor, readCommand, resumeCommand } from "./render/hints.ts";
 import { plain } from "./render/paint.ts";
@@ -21,6 +20,8 @@ const EXIT_BY_STATUS: Readonly<Record<RunStatus, number>> = {
   running: EXIT.paused,
 };
 
+type RunReply = Required<Reply> & { readonly json: RunResult };
+
 export interface Engagement {
   /** Starts the run, or resumes it. */
   readonly begin: (options: RunOptions) => Promise<Run>;
@@ -33,16 +34,17 @@ export interface Engagement {
 }
 
 /** Sees a run through to where it stops, showing its progress. */
-export async function conduct(
-  engine: Engine,
-  { begin, resumes, flags, settings, more }: Engagement,
-): Promise<Required<Reply> & { json: RunResult }> {
+export async function conduct(engine: Engine, engagement: Engagement): Promise<RunReply> {
+  const { begin, resumes, flags } = engagement;
   const progress = await openProgress();
   let view = resumes === undefined ? undefined : await RunView.read(engine, resumes);
   const beginning = begin({ onDelta: progress.streams ? (delta) => view?.hear(delta) : undefined });
   pauseOnSignal(
-    beginning,
-    (run_id) => resumeCommand({ run_id, task_id: view?.state.start.plan.task_id ?? "" }, flags),
+    beginning.then((begun) => [begun]),
+    ([begun]) =>
+      begun
+        ? `Carry on with: ${resumeCommand({ run_id: begun.run_id, task_id: view?.state.start.plan.task_id ?? "" }, flags)}`
+        : 'See "troupe runs".',
     flags,
   );
   const run = await beginning;
@@ -57,46 +59,29 @@ export async function conduct(
   } finally {
     progress.stop();
   }
-  const result = await run.result;
+  return replyFor(await run.result, seen, engagement);
+}
+
+/** Says how a run stands, and what to type next. */
+export function replyFor(
+  result: RunResult,
+  view: RunView,
+  { flags, settings, more }: Omit<Engagement, "begin">,
+): RunReply {
   // The journal of a run in memory ends with this process, so no later command can find it.
-  const hints = storeOf(settings) === "memory" ? [] : nextSteps(result, flags, more);
+  const hints = storeOf(settings) === "memory" ? [] : nextSteps(result, view, flags, more);
   if (flags.json && result.status === "paused" && hints.length > 0) note(`${hintLines(hints, plain)}\n`);
   return {
     json: result,
-    text: (paint) => report(result, seen, { nodes: seen.nodes.filter(({ final }) => final), hints }, paint),
+    text: (paint) => report(result, view, { nodes: view.nodes.filter(({ final }) => final), hints }, paint),
     exitCode: EXIT_BY_STATUS[result.status],
   };
 }
 
-function nextSteps(result: RunResult, flags: Flags, more: Engagement["more"]): Hint[] {
+function nextSteps(result: RunResult, view: RunView, flags: Flags, more: Engagement["more"]): Hint[] {
   return [
-    ...hintsFor(result, flags),
+    ...hintsFor(result, view, flags),
     { purpose: "See every output", command: readCommand(["show", result.run_id], flags) },
     ...(more && result.status === "succeeded" ? more(result.run_id) : []),
   ];
-}
-
-/** The first signal pauses the run. The second does not wait for that: the journal is safe at any moment. */
-function pauseOnSignal(
-  beginning: Promise<Run>,
-  commandFor: (runId: string) => string,
-  { json = false }: Flags,
-): void {
-  let run: Run | undefined;
-  let signalled = false;
-  // Whoever awaits the run reports its failures.
-  beginning.then(
-    (begun) => (run = begun),
-    () => {},
-  );
-  const onSignal = (signal: NodeJS.Signals) => {
-    if (signalled) {
-      const mend = run ? `Carry on with: ${commandFor(run.run_id)}` : 'See "troupe runs".';
-      return void dieOf(signal, new TroupeError("interrupted", `stopped at once. ${mend}`), json);
-    }
-    signalled = true;
-    note("Pausing. Press Ctrl-C again to stop at once.\n");
-    beginning.then((begun) => begun.pause()).catch(() => {});
-  };
-  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
 }

@@ -1,10 +1,12 @@
 import { InvalidArgumentError, Option } from "commander";
+import { PRESET_NAMES, type PresetName } from "../models/presets.ts";
 
 /** The flags that every command takes. */
 export interface Flags {
   readonly json?: boolean;
   readonly config?: string;
   readonly store?: string;
+  readonly provider?: PresetName;
   readonly baseUrl?: string;
   readonly model?: string;
   readonly contextWindow?: number;
@@ -15,6 +17,7 @@ export const SHARED_FLAGS: readonly Option[] = [
   new Option("--json", "print one JSON value on standard output"),
   new Option("--config <file>", "use this file, not ./troupe.config.*").argParser(someText),
   new Option("--store <path>", 'a SQLite file or "memory" (default: .troupe/runs.db)').argParser(storePath),
+  new Option("--provider <name>", "a known provider; needs --model").choices(PRESET_NAMES),
   new Option("--base-url <url>", "an OpenAI-compatible server; needs --model").argParser(httpUrl),
   new Option("--model <name>", "the model for every tier").argParser(someText),
   new Option("--context-window <tokens>", "the size of every model's context").argParser(wholeNumber(1)),
@@ -35,6 +38,22 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (tex
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`Give a whole number ${range}.`);
   };
+}
+
+const MS_IN: Readonly<Record<string, number>> = {
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+  d: 86_400_000,
+  w: 604_800_000,
+};
+
+/** Reads an age such as `30d`, as milliseconds. */
+export function age(text: string): number {
+  const [, count, unit = ""] = /^(\d{1,6})([a-z])$/.exec(text) ?? [];
+  const ms = MS_IN[unit];
+  if (ms !== undefined) return Number(count) * ms;
+  throw new InvalidArgumentError("Give a whole number and s, m (minutes), h, d or w, as in 30d.");
 }
 
 /** An unset shell variable must not pass for a choice. */

@@ -9,23 +9,31 @@ export interface InputFlags {
   readonly inputFile?: string;
 }
 
-/** How the input begins, or how its file's name ends, decides what it is. Broken JSON never passes for text. */
-export async function inputFrom({ input, inputFile }: InputFlags): Promise<Json | undefined> {
-  if (inputFile !== undefined) return readInputFile(inputFile);
-  if (input === undefined || !/^\s*[[{]/.test(input)) return input;
+export function inputFrom({ input, inputFile }: InputFlags): Promise<Json | undefined> {
+  return valueFrom("--input", input, inputFile);
+}
+
+/** How the text begins, or how the file's name ends, decides what it is. Broken JSON never passes for text. */
+export async function valueFrom(
+  flag: string,
+  text: string | undefined,
+  file: string | undefined,
+): Promise<Json | undefined> {
+  if (file !== undefined) return readValue(file);
+  if (text === undefined || !/^\s*[[{]/.test(text)) return text;
   try {
-    return toJson(parseJson(input), "It");
+    return toJson(parseJson(text), "It");
   } catch (error) {
-    throw new InputError("--input", [
-      `it starts with { or [, so it must be JSON, but: ${messageOf(error)}. If it is text, put it in a .txt file and use --input-file.`,
+    throw new InputError(flag, [
+      `it starts with { or [, so it must be JSON, but: ${messageOf(error)}. If it is text, put it in a .txt file and use ${flag}-file.`,
     ]);
   }
 }
 
-async function readInputFile(file: string): Promise<Json> {
+async function readValue(file: string): Promise<Json> {
   const value = /\.(json|ya?ml)$/i.test(file) ? await readDocument(file) : await readText(file);
   try {
-    return toJson(value, "The input");
+    return toJson(value, "Its value");
   } catch (error) {
     throw new InputError(file, [messageOf(error)]);
   }

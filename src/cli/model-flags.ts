@@ -27,21 +27,23 @@ export function modelsFor(config: Config, flags: Flags, env: Environment): Recor
   );
 }
 
-function chosenRow(
-  rows: ReadonlyMap<string, Row>,
-  { baseUrl, model }: Flags,
-  env: Environment,
-): Row | undefined {
+function chosenRow(rows: ReadonlyMap<string, Row>, flags: Flags, env: Environment): Row | undefined {
+  const { provider, baseUrl, model } = flags;
+  if (provider === undefined && baseUrl === undefined)
+    return model === undefined ? undefined : namedRow(rows, model);
   if (model !== undefined)
-    return baseUrl === undefined ? namedRow(rows, model) : serverRow(baseUrl, model, env);
-  if (baseUrl === undefined) return undefined;
-  throw new InputError("--base-url", ["it needs --model, with the server's own name for the model."]);
+    return { id: model, provider, base_url: baseUrl, api_key_env: keyVariable(flags, env) };
+  throw new InputError(provider ? "--provider" : "--base-url", [
+    "it needs --model, with the server's own name for the model.",
+  ]);
 }
 
-function serverRow(base_url: string, id: string, env: Environment): ModelConfig {
-  // Naming the variable makes it required. At DeepSeek's address it also keeps DeepSeek's own key out.
-  const keyed = Boolean(env[KEY_VARIABLE]?.trim()) || new URL(base_url).origin === DEEPSEEK_BASE_URL;
-  return { id, base_url, api_key_env: keyed ? KEY_VARIABLE : undefined };
+/** Naming a variable makes it required. With none, a provider's own key goes to its own host, and no other. */
+function keyVariable({ provider, baseUrl }: Flags, env: Environment): string | undefined {
+  if (baseUrl === undefined) return undefined;
+  // An address alone does not ask for DeepSeek's key, even if it is DeepSeek's.
+  const isUnnamedDeepSeek = provider === undefined && new URL(baseUrl).origin === DEEPSEEK_BASE_URL;
+  return env[KEY_VARIABLE]?.trim() || isUnnamedDeepSeek ? KEY_VARIABLE : undefined;
 }
 
 function namedRow(rows: ReadonlyMap<string, Row>, name: string): Row {

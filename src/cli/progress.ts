@@ -27,7 +27,7 @@ function plainLines(): Progress {
       note(`${openingLine(runId, view)}\n`);
     },
     tell(event) {
-      const line = eventLine(event, shown.startedAt);
+      const line = eventLine(event, shown);
       if (line !== undefined) note(`${line}\n`);
     },
     stop: () => note("\n"),

@@ -11,10 +11,10 @@ export async function readDocument(path: string): Promise<unknown> {
 }
 
 /** Reads a UTF-8 file, or throws an InputError that says why it cannot. */
-export async function readText(path: string): Promise<string> {
+export async function readText(path: string, mostBytes: number = LIMITS.planBytes): Promise<string> {
   try {
-    if ((await stat(path)).size > LIMITS.planBytes)
-      throw new Error(`it is larger than the limit of ${formatCount(LIMITS.planBytes)} bytes`);
+    if ((await stat(path)).size > mostBytes)
+      throw new Error(`it is larger than the limit of ${formatCount(mostBytes)} bytes`);
     return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
   } catch (error) {
     throw new InputError(path, [

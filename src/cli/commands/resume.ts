@@ -1,30 +1,29 @@
+import { TroupeError } from "../../protocol/errors.ts";
+import { type BudgetFlags, budgetFrom } from "../budget-flags.ts";
 import { conduct } from "../conduct.ts";
 import type { Flags } from "../flags.ts";
 import type { Reply } from "../reply.ts";
 import { withRun } from "../session.ts";
 import { settingsFor } from "../settings.ts";
+import { resumeAll } from "./resume-all.ts";
 
-interface ResumeFlags extends Flags {
+interface ResumeFlags extends Flags, BudgetFlags {
+  readonly all?: boolean;
   readonly force?: boolean;
-  readonly call?: string;
 }
 
-export const resume = carryOn("resume");
-export const approve = carryOn("approve");
-export const reject = carryOn("reject");
-
-/** The three differ only in what becomes of calls in doubt. */
-function carryOn(verb: "resume" | "approve" | "reject") {
-  return async (flags: ResumeFlags, prefix: string): Promise<Reply> => {
-    const { force, call } = flags;
-    const settings = await settingsFor(flags);
-    return withRun(settings, prefix, (engine, runId) =>
-      conduct(engine, {
-        begin: (options) => engine[verb](runId, { ...options, force, ...(call !== undefined && { call }) }),
-        resumes: runId,
-        flags,
-        settings,
-      }),
-    );
-  };
+export async function resume(flags: ResumeFlags, prefix?: string): Promise<Reply> {
+  const { all = false, force } = flags;
+  if (all === (prefix !== undefined))
+    throw new TroupeError("bad_usage", "name one run to resume, or else give --all.");
+  if (prefix === undefined) return resumeAll(flags);
+  const settings = await settingsFor(flags);
+  return withRun(settings, prefix, (engine, runId) =>
+    conduct(engine, {
+      begin: (options) => engine.resume(runId, { ...options, force, budget: budgetFrom(flags) }),
+      resumes: runId,
+      flags,
+      settings,
+    }),
+  );
 }

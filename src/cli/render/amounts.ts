@@ -39,21 +39,33 @@ export function tally(statuses: readonly NodeStatus[]): string {
   }).join(", ");
 }
 
-/** A cost that is unknown is never shown as zero. */
-export function usageLine({ calls, input_tokens, output_tokens, cost_usd, unpriced_calls }: Usage): string {
-  if (calls + input_tokens === 0) return "no model calls";
-  const used = `${counted(calls, "model call")}, ${formatCount(input_tokens)} tokens in, ${formatCount(output_tokens)} out`;
-  const cost = dollars(cost_usd);
-  if (unpriced_calls === 0) return `${used}, ${cost}`;
-  return cost_usd === 0 ? used : `${used}, ${cost} and ${counted(unpriced_calls, "unpriced call")}`;
+/** A cost that is unknown is never shown as zero, nor an estimate as a count. */
+export function usageLine(usage: Usage, unanswered = 0): string {
+  const { calls, input_tokens, output_tokens, estimated_calls } = usage;
+  const made =
+    counted(calls + unanswered, "model call") +
+    (unanswered > 0 ? ` (${formatCount(unanswered)} unanswered)` : "");
+  if (calls + input_tokens === 0) return unanswered > 0 ? made : "no model calls";
+  const estimate = estimated_calls > 0 ? `; estimated for ${counted(estimated_calls, "call")}` : "";
+  return `${made}, ${formatCount(input_tokens)} tokens in, ${formatCount(output_tokens)} out${costOf(usage)}${estimate}`;
 }
 
-export function usageInBrief({ input_tokens, output_tokens, cost_usd }: Usage): string {
-  return counted(input_tokens + output_tokens, "token") + (cost_usd > 0 ? `, ${dollars(cost_usd)}` : "");
+function costOf({ cost_usd, unpriced_calls }: Usage): string {
+  if (unpriced_calls === 0) return `, ${dollars(cost_usd)}`;
+  return cost_usd === 0 ? "" : `, ${dollars(cost_usd)} and ${counted(unpriced_calls, "unpriced call")}`;
 }
 
-function dollars(usd: number): string {
+export function usageInBrief({ input_tokens, output_tokens, cost_usd, estimated_calls }: Usage): string {
+  const tokens = `${estimated_calls > 0 ? "about " : ""}${counted(input_tokens + output_tokens, "token")}`;
+  return cost_usd > 0 ? `${tokens}, ${dollars(cost_usd)}` : tokens;
+}
+
+export function dollars(usd: number): string {
   return usd > 0 && usd < 0.0001 ? "under $0.0001" : `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
+}
+
+export function bytes(count: number): string {
+  return count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`;
 }
 
 function twoDigits(count: number): string {

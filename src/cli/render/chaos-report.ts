@@ -135,7 +135,7 @@ function failureOf({ failure }: ChaosReport, replay: Replay, paint: Paint): stri
 }
 
 function outcomeOf(
-  { task_id, verdict, interrupted, runs, resumes, approvals }: ChaosReport,
+  { task_id, verdict, interrupted, runs, resumes, approvals, questions_approved, lifted_caps }: ChaosReport,
   paint: Paint,
 ): string[] {
   const verdicts = {
@@ -149,6 +149,16 @@ function outcomeOf(
     paint("bold", `${oneLine(task_id)}: ${verdicts[verdict]}.`),
     `Runs: ${formatCount(runs.total)} (${kinds}), ${formatCount(runs.distinct)} distinct`,
     ...(runs.with_faults > 0 ? [`Recovery: ${recovered}`] : []),
+    ...(questions_approved > 0
+      ? [
+          `Approvals: chaos itself said yes to ${counted(questions_approved, "question")}, and tried no rejection`,
+        ]
+      : []),
+    ...(lifted_caps.length > 0
+      ? [
+          `Budgets: chaos lifted the cap of ${oneLine(quoteAll(lifted_caps, MOST_LISTED))} when it was reached`,
+        ]
+      : []),
   ];
 }
 

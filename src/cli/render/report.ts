@@ -1,9 +1,12 @@
-import type { Doubt, RunResult } from "../../protocol/result.ts";
+import { formatCount } from "../../plans/wording.ts";
+import type { RunResult } from "../../protocol/result.ts";
 import type { NodeView, RunView } from "../run-view.ts";
 import { tally, usageLine } from "./amounts.ts";
 import { type Hint, hintLines } from "./hints.ts";
+import { marksOf } from "./marks.ts";
 import { type Paint, STATUS_STYLE } from "./paint.ts";
 import { jsonText, oneLine, printable } from "./text.ts";
+import { approvalsOf, doubtsOf, shortfallOf } from "./waiting.ts";
 
 /** The outputs of `nodes`, then the outcome: last, where the eye lands however long the outputs are. */
 export function report(
@@ -15,8 +18,10 @@ export function report(
   return paragraphs([
     ...nodes.filter(({ state }) => state.status === "succeeded").map((node) => outputOf(node, paint)),
     view.nodes.flatMap((node) => troubleOf(node, paint)).join("\n"),
-    doubtsOf(result.in_doubt, paint),
-    outcomeOf(result, paint),
+    approvalsOf(result, paint),
+    doubtsOf(result, paint),
+    shortfallOf(result, view, paint),
+    outcomeOf(result, view, paint),
     hintLines(hints, paint),
   ]);
 }
@@ -25,8 +30,11 @@ export function paragraphs(texts: readonly string[]): string {
   return texts.filter((text) => text !== "").join("\n\n");
 }
 
-function outputOf({ node, agent, state: { output } }: NodeView, paint: Paint): string {
-  const heading = `${paint("bold", `── ${oneLine(node.node_id)}`)} ${paint("dim", `(${oneLine(agent)})`)}`;
+function outputOf(view: NodeView, paint: Paint): string {
+  const { node, agent, state } = view;
+  const { output } = state;
+  const about = [oneLine(agent), ...marksOf(view)].join(", ");
+  const heading = `${paint("bold", `── ${oneLine(node.node_id)}`)} ${paint("dim", `(${about})`)}`;
   return `${heading}\n${typeof output === "string" ? printable(output).trimEnd() : jsonText(output, 2)}`;
 }
 
@@ -42,16 +50,16 @@ function troubleOf(
   return [`${subject} ${printable(error.message).trimEnd().replaceAll("\n", "\n  ")}`];
 }
 
-function doubtsOf(doubts: readonly Doubt[], paint: Paint): string {
-  if (doubts.length === 0) return "";
-  return [
-    paint("yellow", "In doubt: cut short, so it may or may not have had its effect."),
-    ...doubts.map(({ id, tool, args }) => `  ${oneLine(id)}  ${oneLine(tool)} ${jsonText(args)}`),
-  ].join("\n");
-}
-
-function outcomeOf({ run_id, status, nodes, usage }: RunResult, paint: Paint): string {
+export function outcomeOf({ run_id, status, nodes, usage }: RunResult, view: RunView, paint: Paint): string {
   const verdict = paint("bold", paint(STATUS_STYLE[status], status === "running" ? "is running" : status));
   const statuses = Object.values(nodes).map((node) => node.status);
-  return `Run ${run_id} ${verdict}.\nNodes: ${tally(statuses)}\nUsage: ${usageLine(usage)}`;
+  const marks = view.nodes.flatMap(marksOf);
+  const counts = [...new Set(marks)].map(
+    (mark) => `${formatCount(marks.filter((each) => each === mark).length)} ${mark}`,
+  );
+  return [
+    `Run ${run_id} ${verdict}.`,
+    `Nodes: ${tally(statuses)}${counts.length > 0 ? ` (${counts.join(", ")})` : ""}`,
+    `Usage: ${usageLine(usage, view.unanswered)}`,
+  ].join("\n");
 }

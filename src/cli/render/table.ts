@@ -5,6 +5,7 @@ import type { NodeStatus } from "../../protocol/result.ts";
 import type { NodeView, RunView } from "../run-view.ts";
 import { counted, duration, tally, usageInBrief } from "./amounts.ts";
 import { aligned, clip, GAP, headOf, tailOf } from "./columns.ts";
+import { marksOf } from "./marks.ts";
 import { type Paint, STATUS_STYLE } from "./paint.ts";
 
 export interface Screen {
@@ -95,11 +96,14 @@ export function elapsedOf({ state, startedAt }: NodeView, now: number): string {
   return duration((isSettled(state.status) ? state.settledAt : now) - startedAt);
 }
 
-function detailOf({ node, state, tail, activity }: NodeView, width: number, { live }: Screen): string {
+function detailOf(view: NodeView, width: number, { live }: Screen): string {
+  const { node, state, tail, activity } = view;
+  const marks = marksOf(view).map((mark) => `[${mark}] `);
   if (state.status === "running" && !live) return "";
   if (state.status === "running") return tail.trim() ? tailOf(tail, width) : headOf(activity, width);
-  if (state.status === "succeeded") return headOf(textOf(state.output), width);
-  if (state.status === "paused") return headOf("a call is in doubt", width);
+  if (state.status === "succeeded") return headOf(marks.join("") + textOf(state.output), width);
+  if (state.status === "paused")
+    return headOf(`waiting for ${state.overBudget ? "a higher cap" : "an answer"}`, width);
   if (state.error) return headOf(state.error.message, width);
   return state.waitingFor > 0 ? headOf(`after ${node.depends_on?.join(", ")}`, width) : "";
 }

@@ -68,7 +68,12 @@ export interface ChaosReport {
     readonly failed_by_faults: number;
   };
   readonly resumes: number;
+  /** Of calls in doubt. */
   readonly approvals: number;
+  /** The approvals that the plan asked for. None is ever rejected. */
+  readonly questions_approved: number;
+  /** Nodes that reached their `budget` in some run, and went on without it. */
+  readonly lifted_caps: readonly string[];
   /** Tools with effects that some run called. */
   readonly faked_tools: readonly string[];
   readonly not_simulated: readonly Intruder[];

@@ -7,7 +7,7 @@ import { calmFailures } from "./judge.ts";
 import { Investigation } from "./investigation.ts";
 import type { Take } from "./rehearsal.ts";
 import type { ChaosReport, Intruder } from "./report.ts";
-import { StandIns } from "./stand-ins.ts";
+import { StandIns, withoutFileCaches } from "./stand-ins.ts";
 
 export interface ChaosOptions {
   readonly config: Config;
@@ -31,7 +31,7 @@ export async function searchPlan(
   const { config, input, runs, seed, faults, signal, onProgress } = options;
   const intruding = intruders.map(({ name }) => name);
   const standIns = new StandIns(plan, config, intruding);
-  const search = new Investigation({ plan, input, standIns });
+  const search = new Investigation({ plan: withoutFileCaches(plan), input, standIns });
   const planned = Object.keys(faults).length > 0 ? 2 * runs : runs;
   const faulty = (own: number): Take => ({ seed: own, faults: faultsFor(own, faults) });
   const takeAt = (at: number): Take => (at < runs ? { seed: seed + at } : faulty(seed + at - runs));

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { inspect } from "node:util";
 import { rowsOf } from "../../engine/model-table.ts";
 import { type Config, dataOf, type EngineOptions, isAdapter } from "../../engine/options.ts";
@@ -12,8 +13,28 @@ import { madeUpResult, type Shape, shapesOf } from "./made-up-result.ts";
 /** Parsed arguments may hold more than JSON can. */
 const WHOLE = { depth: null, maxArrayLength: null, maxStringLength: null };
 
+const EMBEDDING_LENGTH = 256;
+
+/** Its vectors point every which way, so that only like texts are alike. */
+const MADE_UP_EMBEDDER = {
+  id: "made-up",
+  embed: async (text: string) =>
+    Array.from(
+      createHash("shake256", { outputLength: EMBEDDING_LENGTH }).update(text).digest(),
+      (byte) => byte - 127.5,
+    ),
+};
+
 /** Makes the call to a function that runs for real. */
 export type Watch = (name: string, run: () => unknown) => unknown;
+
+/** Hashing a file is real I/O. Each simulated run starts with an empty cache, so such a node would run anyway. */
+export function withoutFileCaches(plan: Plan): Plan {
+  const nodes = plan.nodes.map((node) =>
+    typeof node.cacheable === "object" && node.cacheable.files ? { ...node, cacheable: false } : node,
+  );
+  return { ...plan, nodes };
+}
 
 /** A user's configuration, with a stand-in for everything in it that could reach the world. */
 export class StandIns {
@@ -30,7 +51,7 @@ export class StandIns {
   }
 
   optionsFor(system: System, watch: Watch = (_name, run) => run()): EngineOptions {
-    const { roles, tools = [], patterns = [] } = this.#config;
+    const { roles, redact, embeddings, tools = [], patterns = [] } = this.#config;
     const standIn = <Fn extends Pattern>(fn: Fn): Fn => {
       const real: Pattern["run"] = (args, step) => watch(fn.name, () => fn.run(args, step));
       // With a module, the engine could load the real one by its name.
@@ -43,6 +64,8 @@ export class StandIns {
     return {
       system,
       roles,
+      redact,
+      embeddings: embeddings && MADE_UP_EMBEDDER,
       models: Object.fromEntries(rows),
       tools: tools.map(standIn),
       patterns: patterns.map(standIn),

@@ -21,6 +21,8 @@ export class Tally {
   #agreeing: Seen | undefined;
   #resumes = 0;
   #approvals = 0;
+  #questions = 0;
+  readonly #liftedCaps = new Set<string>();
   #marked = false;
 
   count(take: Take, { trace, value }: Rehearsal): void {
@@ -30,6 +32,8 @@ export class Tally {
     if (!value) return;
     this.#resumes += value.resumes;
     this.#approvals += value.approvals;
+    this.#questions += value.questions;
+    for (const id of value.liftedCaps) this.#liftedCaps.add(id);
     for (const { type, payload } of value.events) if (type === "tool:use") this.#called.add(payload.tool);
   }
 
@@ -73,6 +77,8 @@ export class Tally {
       runs: { ...this.#runs, distinct: this.#hashes.size },
       resumes: this.#resumes,
       approvals: this.#approvals,
+      questions_approved: this.#questions,
+      lifted_caps: [...this.#liftedCaps],
       faked_tools: withEffects.filter((name) => this.#called.has(name)),
       marked_order_dependent: this.#marked,
       differences: [...this.#differences.values()].map((difference) => this.#withTwoSeeds(difference)),
