@@ -190,3 +190,15 @@ test("Ctrl-C ends the search with a report of the runs so far", async () => {
   child.kill("SIGINT");
   expect(await ended).toMatchObject({ code: 3, stdout: expect.stringContaining("stopped early") });
 });
+
+test("approvals, caps and caches do not stop the search, and it says what it answered", async () => {
+  const plan = planOf(
+    agent("gated", { approval: "after" }),
+    agent("capped", { budget: { tokens: 10 }, depends_on: ["gated"] }),
+    agent("cached", { cacheable: true }),
+    agent("filed", { cacheable: { files: ["plan.json"] } }),
+  );
+  const { code, stdout } = await chaos(plan);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/chaos itself said yes to \d+ questions.*\n.*lifted the cap of "capped"/);
+});

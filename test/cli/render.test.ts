@@ -44,6 +44,12 @@ describe("the live table", () => {
     ]);
   });
 
+  test("marks an output that a weaker model gave", () => {
+    const view = viewOf(["a"], { a: "" });
+    view.apply(eventOf("agent:dispatch:complete", "a", { output: "Done", degraded: true }));
+    expect(draw(view, 80, 24)[0]).toContain("[degraded] Done");
+  });
+
   test("a node's time leaves out a pause", () => {
     const view = viewOf(["a"], { a: "" });
     view.apply(eventOf("run:resumed", null, { reason: "asked" }, 1000));

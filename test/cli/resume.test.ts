@@ -45,7 +45,9 @@ test.each([
 
   const asked = await troupe(["resume", id]);
   expect(asked.code).toBe(3);
-  expect(asked.stdout).toMatch(new RegExp(`In doubt[^]*deploy {"to":"staging"}[^]*troupe ${answer} ${id}\n`));
+  expect(asked.stdout).toMatch(
+    new RegExp(`In doubt[^]*deploy {"to":"staging"}[^]*troupe ${answer} ${id} --call ship/1/`),
+  );
   expect(asked.stderr).not.toContain("Deploying");
 
   const answered = await troupe([answer, id, "--json"]);

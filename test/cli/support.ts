@@ -97,3 +97,10 @@ export function hangsOnce(answer: string) {
   };
   return { script, arrived };
 }
+
+/** The arguments of the command that a hint suggests. */
+export function hinted({ stdout }: { stdout: string }, purpose: string) {
+  const line = stdout.split("\n").find((each) => each.startsWith(`${purpose}:`));
+  if (!line) throw new Error(`There is no hint "${purpose}":\n${stdout}`);
+  return line.slice(line.indexOf("troupe ")).split(" ").slice(1);
+}
