@@ -4,6 +4,7 @@ export type {
   Engine,
   ForkOptions,
   PruneOptions,
+  Resumed,
   ResumeOptions,
   Run,
   StartOptions,

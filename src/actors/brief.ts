@@ -1,5 +1,6 @@
 import { buildGraph, type Graph } from "../plans/graph.ts";
 import { Memo } from "../plans/memo.ts";
+import type { Servers } from "../protocol/event.ts";
 import type { Model } from "../protocol/model.ts";
 import type { Plan } from "../protocol/plan.ts";
 import type { Role } from "../protocol/role.ts";
@@ -21,7 +22,7 @@ export interface Brief {
   readonly plan: Plan;
   readonly catalog: Catalog;
   readonly parsedNodes: readonly string[];
-  readonly servers: readonly string[];
+  readonly servers: Servers;
 }
 
 const briefs = new Memo<Brief & { readonly graph: Graph }>();

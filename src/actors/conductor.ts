@@ -1,7 +1,7 @@
 import { actorOf } from "../plans/casting.ts";
 import { inboxOf, judgeMessage, resultMessage, taskMessage } from "../plans/mail.ts";
 import { recoveryOf } from "../plans/recovery.ts";
-import { finalStatus, openQuestions, resultOf } from "../plans/result.ts";
+import { finalStatus, questionsFor, resultOf } from "../plans/result.ts";
 import type { NodeState } from "../plans/node-state.ts";
 import type { RunState } from "../plans/state.ts";
 import { quote } from "../plans/wording.ts";
@@ -64,8 +64,11 @@ export class Conductor implements OrchestratorHandlers {
   begin(resumed: boolean): void {
     const { opening, supervisor, run_id } = this.#commission;
     const state = this.#state;
-    // If the run has been resumed since, this is a repeat, and must not answer for calls that its asker never saw.
-    const asked = opening.kind === "resume" && state.resumedAt <= opening.seq;
+    // If the run has been resumed since, this is a repeat, unless it answers what is still open.
+    const asked =
+      opening.kind === "resume" &&
+      (state.resumedAt <= opening.seq ||
+        (opening.answer !== undefined && questionsFor(state, opening.answer).length > 0));
     const reopens =
       state.ended === "paused"
         ? asked || this.#stop === "cancelled"
@@ -75,7 +78,7 @@ export class Conductor implements OrchestratorHandlers {
       ? ({ reason: opening.retry ? "asked" : "continued", budget: opening.budget } as const)
       : ({ reason: "recovered" } as const);
     if (resumed && !over) this.#log.add({ type: "run:resumed", payload }, state.seq);
-    if (asked && opening.answer && !over) this.#answer(opening.answer, true);
+    if (asked && opening.answer && !over) this.#answer(opening.answer);
     this.#log.commit(() => this.#ctx.tell(supervisor, "started", run_id));
     if (over) return this.#finish();
 
@@ -123,7 +126,7 @@ export class Conductor implements OrchestratorHandlers {
 
   answer(answer: Answer): Later<boolean> {
     const open = !this.#finished && !this.#stop;
-    if (open) this.#answer(answer, false);
+    if (open) this.#answer(answer);
     const durable = new Promise<boolean>((resolve) =>
       open ? this.#log.commit(() => resolve(true)) : resolve(false),
     );
@@ -310,16 +313,16 @@ export class Conductor implements OrchestratorHandlers {
   #release(index: number): void {
     this.#busy.get(index)?.cancel();
     this.#busy.delete(index);
+    this.#purse?.dismiss(this.#at(index)[0].node_id);
     if (this.#board) this.#ctx.tell(this.#board, "release", `${this.#at(index)[0].node_id}/`);
   }
 
-  #answer({ decision, ids }: Answer, stopped: boolean): void {
-    for (const { id, node_id, key } of openQuestions(this.#state, stopped)) {
-      if (ids.includes(id))
-        this.#note(this.#state.graph.index.get(node_id) as number, {
-          type: "approval:answered",
-          payload: { key, ...decision },
-        });
+  #answer(answer: Answer): void {
+    for (const { node_id, key } of questionsFor(this.#state, answer)) {
+      this.#note(this.#state.graph.index.get(node_id) as number, {
+        type: "approval:answered",
+        payload: { key, ...answer.decision },
+      });
     }
   }
 

@@ -10,6 +10,8 @@ import type { Json } from "../protocol/json.ts";
 
 /** How soon a follower hears of what another process commits, and a run of its cancel. */
 const POLL_MS = 200;
+/** Rare, since each try on a locked store blocks for seconds. */
+const RELEASE_MS = 15_000;
 
 export interface Page {
   readonly run: RunSummary;
@@ -63,11 +65,10 @@ export function serveJournal(
   const store = () => (opened ??= open());
   let group: Waiting[] = [];
   const followers = new Followers(ctx);
+  const stranded = new Stranded();
+  const settled = () => stranded.release(store());
   ctx.onStop(() => opened?.close());
-  if (shared)
-    ctx.every(POLL_MS, () =>
-      quietly(() => opened?.cancelRequests().forEach((runId) => ctx.publish(cancelRequests, runId))),
-    );
+  if (shared) keepInTouch(ctx, () => opened, stranded);
 
   function commit(): void {
     const members = group;
@@ -81,12 +82,15 @@ export function serveJournal(
         followers.wake(run_id);
       });
     } catch (error) {
-      for (const { reject } of members) reject(error);
+      for (const { append, reject } of members) {
+        stranded.add(append);
+        reject(error);
+      }
     }
   }
 
   const page = (runId: string, seq: number): Page | undefined => {
-    const found = store().read(runId, seq);
+    const found = settled().read(runId, seq);
     return found && { run: summarize(found.run, owner), chunks: found.chunks };
   };
 
@@ -115,8 +119,19 @@ export function serveJournal(
         await followers.next(run_id);
         return page(run_id, seq);
       }),
-    ...housekeeping(ctx, store, owner),
+    ...housekeeping(ctx, settled, owner),
   };
+}
+
+/** Hears of other processes' cancels, and lets them know of runs that have stopped here. */
+function keepInTouch(ctx: Context, opened: () => Store | undefined, stranded: Stranded): void {
+  const every = (ms: number, work: (store: Store) => void) =>
+    ctx.every(ms, () => {
+      const store = opened();
+      if (store) quietly(() => work(store));
+    });
+  every(POLL_MS, (store) => store.cancelRequests().forEach((runId) => ctx.publish(cancelRequests, runId)));
+  every(RELEASE_MS, (store) => stranded.release(store));
 }
 
 /** What needs no part in the group commit. */
@@ -158,6 +173,28 @@ function refuseIfBusy(run: StoredRun, owner: string): void {
     "run_busy",
     `Run ${run.run_id} is being run by process ${run.owner.split(" ")[0]}. Stop that first, or force the resume.`,
   );
+}
+
+/** Runs that stopped because a commit failed. The store still has them as running, under a live process. */
+class Stranded {
+  readonly #pauses = new Map<string, Append>();
+
+  add({ heading, chunk, ...append }: Append): void {
+    const key = `${append.run_id} ${append.epoch}`;
+    if (heading || this.#pauses.has(key)) return;
+    const nothing = { seq: chunk.seq, count: 0, events: "[]", texts: [] };
+    this.#pauses.set(key, { ...append, chunk: nothing, status: "paused" });
+  }
+
+  /** Marks them as paused if the store works again. Their epochs protect any that have been resumed since. */
+  release(store: Store): Store {
+    if (this.#pauses.size > 0)
+      quietly(() => {
+        store.commit([...this.#pauses.values()]);
+        this.#pauses.clear();
+      });
+    return store;
+  }
 }
 
 /** Readers that wait for a run's next commit. */

@@ -8,7 +8,7 @@ import { Tries } from "../models/gateway/tries.ts";
 import { fieldOf, fromFailure, toFailure, TroupeError } from "../protocol/errors.ts";
 import type { Json } from "../protocol/json.ts";
 import type { Completion, Model, ModelAdapter, ModelRequest, TokenUsage } from "../protocol/model.ts";
-import type { ModelCall } from "../protocol/step.ts";
+import type { Injection, ModelCall } from "../protocol/step.ts";
 import type { Task } from "../runtime/actor.ts";
 import { Memo } from "../plans/memo.ts";
 import { type Attempt, never, unwrap } from "./attempt.ts";
@@ -27,6 +27,7 @@ interface Route {
   readonly model: Model;
   readonly request: ModelRequest;
   readonly intent: Bid["request"];
+  readonly prompt: ModelCall["messages"];
   readonly degraded: boolean;
   readonly hasFallback: boolean;
 }
@@ -37,6 +38,14 @@ type Result = (Completion & { readonly lowered: boolean }) | { readonly error: u
 /** A try that was never made: the model's breaker is open, or the budget is spent. */
 type Unsent = "diverted" | "over budget";
 
+/** Failures that come before any request. */
+const NEVER_SENT: readonly unknown[] = [
+  "unknown_model",
+  "unknown_tool",
+  "missing_key",
+  "unpriced_model",
+  "token_budget",
+];
 const CUT_BY_BUDGET = { code: "over_budget", message: "The answer was cut off where the budget ended." };
 const ABANDONED = { code: "cancelled", message: "Its caller has gone." };
 
@@ -66,17 +75,45 @@ export class ModelCalls {
       return completion;
     }
 
+    try {
+      return await this.#make(task, key, hash, call, record ? [] : injections);
+    } catch (thrown) {
+      if (!NEVER_SENT.includes(fieldOf(thrown, "code"))) throw thrown;
+      // Its caller may catch this and go on, so code that runs again must meet it again.
+      const error = toFailure(thrown);
+      attempt.remember(key, hash, { error });
+      attempt.record({ type: "step:result", payload: { key, hash, kind: "model", error } });
+      throw thrown;
+    }
+  }
+
+  async #make(
+    task: Task,
+    key: string,
+    hash: string,
+    call: ModelCall,
+    injections: readonly Injection[],
+  ): Promise<Completion> {
+    const attempt = this.#attempt;
     const chain = this.#chainFrom(call.model ?? "general");
     const requests = chain.map(({ model }) => this.#requestFor(call, model));
-    if (!record) for (const payload of injections) attempt.record({ type: "context:injection", payload });
+    for (const payload of injections) attempt.record({ type: "context:injection", payload });
     const form = this.#journalForm(key, call);
+    const prompt = [...call.messages];
     attempt.remember(key, hash);
     attempt.holds.enter(key);
     try {
       for (const [at, link] of chain.entries()) {
         const request = requests[at] as ModelRequest;
         const intent = { key, hash, model: link.model.id, ...form };
-        const route = { ...link, request, intent, degraded: at > 0, hasFallback: at < chain.length - 1 };
+        const route = {
+          ...link,
+          request,
+          intent,
+          prompt,
+          degraded: at > 0,
+          hasFallback: at < chain.length - 1,
+        };
         const completion = await this.#follow(task, route);
         if (completion === "over budget") return attempt.holds.hold(key, "budget");
         if (completion !== "diverted") return completion;
@@ -211,7 +248,6 @@ export class ModelCalls {
 
   #journalForm(key: string, { messages, tools = [], temperature }: ModelCall) {
     const last = this.#last?.key === key ? undefined : this.#last;
-    this.#last = { key, messages: [...messages] };
     const parting = messages.findIndex((message, at) => !isDeepStrictEqual(message, last?.messages[at]));
     const kept = parting < 0 ? messages.length : parting;
     return {
@@ -226,7 +262,7 @@ export class ModelCalls {
   /** Makes a try once the gateway and the budget let it go, and tells the gateway how it went. */
   async #withPermit(task: Task, route: Route): Promise<Result | Unsent> {
     const { ctx, clock, assignment } = this.#attempt;
-    const { services, streams } = assignment.surroundings;
+    const { services, streams, catalog } = assignment.surroundings;
     const { gateway } = services;
     const ticket = this.#ticketFor(route);
     const { id } = ticket;
@@ -243,7 +279,8 @@ export class ModelCalls {
       if (answer.kind === "refused") return { error: { ...answer.error, billed: false } };
       const listener = answer.wantsStart ? { gateway, id } : undefined;
       const request = { ...route.request, max_tokens: grant.maxTokens };
-      const call = { request, timeouts: route.model.timeouts, streams, listener };
+      const stream = streams ? { redactions: catalog.redactions } : undefined;
+      const call = { request, timeouts: route.model.timeouts, stream, listener };
       const result = await clock.while("holding", () =>
         this.#complete(task, route, call).then(
           (completion) => ({ ...completion, lowered: grant.lowered }),
@@ -262,13 +299,14 @@ export class ModelCalls {
     }
   }
 
-  async #reserve(task: Task, { name, model, request, intent }: Route): Promise<Grant> {
+  async #reserve(task: Task, { name, model, request, intent, prompt }: Route): Promise<Grant> {
     const want = {
       inputBound: inputBound(request),
       maxTokens: request.max_tokens,
       prices: model.prices,
     };
     const grant = await this.#attempt.reserve(task, intent, want);
+    if (grant.kind === "go") this.#last = { key: intent.key, messages: prompt };
     if (grant.kind !== "unpriced") return grant;
     throw new TroupeError(
       "unpriced_model",

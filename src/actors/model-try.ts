@@ -1,14 +1,17 @@
 import { Deadlines } from "../models/deadlines.ts";
 import { timedOut } from "../models/failures.ts";
+import type { Redaction } from "../plans/redact.ts";
 import type { Completion, Delta, ModelAdapter, ModelRequest, Timeouts } from "../protocol/model.ts";
 import type { ActorRef, Cancel, Context, Task } from "../runtime/actor.ts";
 import type { GatewayHandlers } from "./gateway.ts";
+import { redactDeltas } from "./secrets.ts";
 import { deltaSink } from "./wiring.ts";
 
 export interface ModelTry {
   readonly request: ModelRequest;
   readonly timeouts: Timeouts;
-  readonly streams: boolean;
+  /** Present if anyone listens to the answer as it comes. */
+  readonly stream: { readonly redactions: readonly Redaction[] } | undefined;
   /** Who wants to hear that the model has begun to write. */
   readonly listener: { readonly gateway: ActorRef<GatewayHandlers>; readonly id: string } | undefined;
 }
@@ -23,7 +26,7 @@ export async function tryModel(
   const { request, timeouts } = call;
   task.signal.throwIfAborted();
   const deadlines = new Deadlines(timeouts, ctx.now());
-  const publish = call.streams ? deltaSink(ctx, request) : undefined;
+  const deltas = call.stream && redactDeltas(call.stream.redactions, deltaSink(ctx, request));
   let { listener } = call;
   const onLife = (writing: boolean) => {
     deadlines.heardAt = ctx.now();
@@ -33,14 +36,14 @@ export async function tryModel(
   };
   const onDelta = (delta: Delta) => {
     onLife(true);
-    publish?.(delta);
+    deltas?.add(delta);
   };
 
   const controller = new AbortController();
   let cancelAlarm: Cancel | undefined;
   let onCancel!: () => void;
   try {
-    return await new Promise((resolve, reject) => {
+    const completion = await new Promise<Completion>((resolve, reject) => {
       // The try ends here and now, whether or not the adapter heeds its signal.
       const stop = (reason: unknown) => {
         reject(reason);
@@ -58,6 +61,8 @@ export async function tryModel(
       const options = { signal: controller.signal, sleep: (ms: number) => task.sleep(ms), onDelta, onLife };
       Promise.resolve(adapter.complete(request, options)).then(resolve, reject);
     });
+    deltas?.end();
+    return completion;
   } finally {
     cancelAlarm?.();
     task.signal.removeEventListener("abort", onCancel);

@@ -9,7 +9,7 @@ import type { ApprovalKind, Decision } from "../protocol/result.ts";
 import type { CacheHit, CacheKey } from "../protocol/store.ts";
 import { rejection } from "./approvals.ts";
 import type { Assignment, Part, Setting } from "./assignment.ts";
-import { digestOf } from "./call.ts";
+import { type Call, digestOf } from "./call.ts";
 import type { ScopedStep } from "./step.ts";
 
 /** Fills in the payloads that travelled as references. */
@@ -39,10 +39,25 @@ export async function doNode(job: Job, step: ScopedStep, bodies: Bodies): Promis
     if (!decision.approved) throw rejection("The node", decision);
   }
   const agent = "role" in work ? agentJob(job, work, await bodies(work.results), step) : undefined;
-  const found = node.cacheable ? await lookUp(job, agent, step) : undefined;
-  if (found?.hit) return { output: await reviewed(job, step, found.hit.output), cached: found.hit.match };
-  if (agent) return { output: await runAgent(step, agent), keep: found?.key };
+  if (node.cacheable) return throughCache(job, agent, step);
+  return { output: await (agent ? runAgent(step, agent) : callFunction(job, step)) };
+}
 
+async function throughCache(job: Job, agent: AgentJob | undefined, step: ScopedStep): Promise<Product> {
+  const question = lookupOf(
+    job,
+    agent && { ...agent, messages: [...agent.messages, ...(await step.inbox())] },
+  );
+  const { key, hit } = await step.call<Lookup>(() => question);
+  if (hit) return { output: await reviewed(job, step, hit.output), cached: hit.match };
+  const output = await (agent ? runAgent(step, agent) : callFunction(job, step));
+  // A file may have changed meanwhile, or a resume have brought another model.
+  const after = await step.call<Lookup>(() => ({ ...question, similarity: undefined }));
+  return { output, keep: after.key.exact === key.exact ? key : undefined };
+}
+
+async function callFunction(job: Job, step: ScopedStep): Promise<Json> {
+  const { node, work } = job;
   const { name, args } = work as Exclude<Job["work"], Part>;
   let output = await step.tool<Json>(name, args);
   if (node.output_schema) {
@@ -54,7 +69,7 @@ export async function doNode(job: Job, step: ScopedStep, bodies: Bodies): Promis
       );
     output = checked.value;
   }
-  return { output: node.approval === "after" ? await reviewed(job, step, output) : output, keep: found?.key };
+  return node.approval === "after" ? reviewed(job, step, output) : output;
 }
 
 function agentJob(job: Job, part: Part, messages: readonly AgentMessage[], step: ScopedStep): AgentJob {
@@ -95,24 +110,25 @@ async function check({ node, parsed }: Job, step: ScopedStep, found: Json): Prom
 }
 
 /** The task's wording stands apart from all else that decides the output, so that similar tasks can be found. */
-async function lookUp(
-  { node, work, place, surroundings }: Job,
+function lookupOf(
+  { node, work, place, surroundings: { catalog } }: Job,
   agent: AgentJob | undefined,
-  step: ScopedStep,
-): Promise<Lookup> {
+): Extract<Call, { kind: "lookup" }> {
   const { files = [], similarity } = typeof node.cacheable === "object" ? node.cacheable : {};
-  let basis: unknown = [work, place.input, place.inputs, node.output_schema];
-  if (agent) {
-    const { id, endpoint } = surroundings.catalog.models[agent.model] ?? {};
-    const task = { ...agent.task, payload: { ...(agent.task.payload as object), description: "" } };
-    const prompt = openingPrompt({ ...agent, task, messages: [...agent.messages, ...(await step.inbox())] });
-    basis = [id, endpoint?.base_url, endpoint?.body, agent.role, prompt, place.inputs];
-  }
-  return step.call(() => ({
-    kind: "lookup",
-    basis: digestOf(basis),
-    task: agent ? (node.description ?? "") : "",
-    files,
-    similarity,
-  }));
+  const tools = "role" in work ? work.role.tools : [work.name];
+  // A function may call any model.
+  const names = agent && tools.length === 0 ? [agent.model] : Object.keys(catalog.models).sort();
+  const models = names.map((name) => {
+    const { id, endpoint } = catalog.models[name] ?? {};
+    return [id, endpoint?.base_url, endpoint?.body];
+  });
+  const listings = tools.map((name) => ({ ...catalog.tools[name], module: undefined }));
+  const job = agent ? [agent.role, agent.model, promptLessTask(agent)] : [work, place.input];
+  const basis = digestOf([job, models, listings, place.inputs, node.output_schema]);
+  return { kind: "lookup", basis, task: agent ? (node.description ?? "") : "", files, similarity };
+}
+
+function promptLessTask({ task, ...agent }: AgentJob): unknown {
+  const payload = { ...(task.payload as object), description: "" };
+  return openingPrompt({ ...agent, task: { ...task, payload } });
 }

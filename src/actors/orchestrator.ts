@@ -58,6 +58,8 @@ export interface OrchestratorHandlers {
 export interface Answer {
   readonly decision: Decision;
   readonly ids: readonly string[];
+  /** The latest event that the person saw. */
+  readonly seq: number;
 }
 
 /** How a run comes to this orchestrator. A `recover` follows one that died, perhaps before it had stored anything. */

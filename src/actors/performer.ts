@@ -166,7 +166,7 @@ export class Performer {
     const hit = await task
       .ask(journal, "cached", { key, similarity: call.similarity }, PATIENTLY)
       .catch(() => undefined);
-    return { key, hit };
+    return { key, hit: hit && { ...hit, output: this.#attempt.redact(hit.output) } };
   }
 
   async #lease(task: Task, key: string, entry: string): Promise<unknown> {

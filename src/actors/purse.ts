@@ -25,6 +25,14 @@ export class Purse {
     return place;
   }
 
+  /** A grant to an agent that has gone would never be settled, and its successor would wait on it for good. */
+  dismiss(nodeId: string): void {
+    for (let place = this.#waiting.first, next; place; place = next) {
+      next = place.after;
+      if (place.item.nodeId === nodeId) place.remove();
+    }
+  }
+
   /** To be called whenever a call has settled. */
   review(): void {
     for (let place = this.#waiting.first, next; place; place = next) {

@@ -1,8 +1,9 @@
-import type { Redact } from "../plans/redact.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type Redact, type Redaction, StreamRedactor } from "../plans/redact.ts";
 import type { Change } from "../protocol/board.ts";
 import type { Failure } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/event.ts";
-import type { Completion, ToolCall } from "../protocol/model.ts";
+import type { Completion, Delta, ToolCall } from "../protocol/model.ts";
 import type { Call } from "./call.ts";
 
 // Secrets are hidden where a value enters a run, before anything uses it, so that a resumed run sees what the first
@@ -48,9 +49,33 @@ export function redactAnswer<
 >(answer: Answer, redact: Redact): Answer {
   const tool_calls = answer.tool_calls?.map((call): ToolCall => ({
     ...call,
-    arguments: redact(call.arguments),
+    arguments: redactArguments(call.arguments, redact),
   }));
   return { ...answer, content: redact(answer.content), reasoning: redact(answer.reasoning), tool_calls };
+}
+
+/** Holds back what may turn out to be part of a secret. `end` gives that out, once the answer is whole. */
+export function redactDeltas(
+  redactions: readonly Redaction[],
+  publish: (delta: Delta) => void,
+): { add(delta: Delta): void; end(): void } {
+  const streams = { reasoning: new StreamRedactor(redactions), content: new StreamRedactor(redactions) };
+  const give = (kind: Delta["kind"], text: string) => text !== "" && publish({ kind, text });
+  return {
+    add: ({ kind, text }) => give(kind, streams[kind].add(text)),
+    end: () => (["reasoning", "content"] as const).forEach((kind) => give(kind, streams[kind].end())),
+  };
+}
+
+/** As values and not as text, in which a loose pattern would swallow a closing quote. */
+function redactArguments(text: string, redact: Redact): string {
+  try {
+    const args: unknown = JSON.parse(text);
+    const hidden = redact(args);
+    return isDeepStrictEqual(hidden, args) ? text : JSON.stringify(hidden);
+  } catch {
+    return redact(text);
+  }
 }
 
 function redactChange(change: Change, redact: Redact): Change {

@@ -21,6 +21,7 @@ const RESUME = { ...RUN, plan: ANYTHING, force: FLAG };
 const OPTIONS = {
   start: { ...RUN, input: ANYTHING, source: TEXT },
   check: { source: TEXT },
+  import: { source: TEXT },
   resume: RESUME,
   approve: { ...RESUME, call: TEXT, feedback: TEXT },
   reject: { ...RESUME, call: TEXT, feedback: TEXT },

@@ -19,10 +19,12 @@ export async function fingerprint(
   const scope = digestOf([basis, await Promise.all(files.map(hashFile))]);
   const exact = digestOf([scope, task]);
   if (similarity === undefined || !embedder) return { exact };
-  return {
-    exact,
-    near: { scope: digestOf([scope, embedder.id]), vector: [...(await embedder.embed(task, signal))] },
-  };
+  try {
+    const vector = [...(await embedder.embed(task, signal))];
+    return { exact, near: { scope: digestOf([scope, embedder.id]), vector } };
+  } catch (cause) {
+    throw new TroupeError("embedding_failed", `Cannot embed the node's task: ${messageOf(cause)}`, { cause });
+  }
 }
 
 async function hashFile(path: string): Promise<string[]> {

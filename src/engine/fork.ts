@@ -37,7 +37,12 @@ export function forkOf(
     args: args === undefined ? undefined : redact(toJson(args, "The args")),
   };
   const given = Object.entries(edits).filter(([, value]) => value !== undefined);
-  const node = { ...old, ...Object.fromEntries(given) } as PlanNode;
+  // The node is meant to run again, which a cached output would prevent.
+  const node = {
+    ...old,
+    ...Object.fromEntries(given),
+    ...(old.cacheable && { cacheable: false }),
+  } as PlanNode;
   if ("agent_role" in old ? args !== undefined : (prompt ?? model) !== undefined) {
     throw refuse(
       `node ${quote(from)} ${"agent_role" in old ? 'is an agent, so it has no "args"' : "is not an agent, so it has no prompt or model"}.`,

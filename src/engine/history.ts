@@ -64,8 +64,22 @@ export class History {
     );
   }
 
-  remove(run_ids: readonly string[], cachedBefore?: number): Promise<string[]> {
-    return persist(() => this.#system.ask(this.#journal, "remove", { run_ids, cachedBefore }, PATIENTLY));
+  async delete(runId: string): Promise<void> {
+    await this.#page(runId, Number.MAX_SAFE_INTEGER, false);
+    if ((await this.#remove([runId])).length === 0)
+      throw new TroupeError("run_busy", `Run ${runId} is under way. Cancel it first.`);
+  }
+
+  async prune({ olderThanMs, keep }: { olderThanMs?: number; keep?: number }): Promise<string[]> {
+    if (olderThanMs === undefined && keep === undefined)
+      throw new InputError("prune", ['say what to keep, with "olderThanMs" or "keep".']);
+    const before = olderThanMs === undefined ? undefined : this.#system.now() - olderThanMs;
+    const stale = (await this.list("", Infinity))
+      .filter(({ status }) => status !== "running" && status !== "paused")
+      .slice(keep ?? 0)
+      .filter(({ updated_at }) => before === undefined || updated_at <= before)
+      .map(({ run_id }) => run_id);
+    return this.#remove(stale, before);
   }
 
   requestCancel(runId: string): Promise<void> {
@@ -95,6 +109,10 @@ export class History {
       more = follow && run.status === "running";
       if (more && chunks.length === 0) check();
     }
+  }
+
+  #remove(run_ids: readonly string[], cachedBefore?: number): Promise<string[]> {
+    return persist(() => this.#system.ask(this.#journal, "remove", { run_ids, cachedBefore }, PATIENTLY));
   }
 
   async #page(run_id: string, seq: number, wait: boolean): Promise<Page> {

@@ -10,7 +10,7 @@ import type { LiveRun, LiveRuns } from "./live-runs.ts";
 import type { Prepared } from "./prepare.ts";
 
 /** What a handle leaves to the engine, since it works on any stored run. */
-type Stored = Pick<Engine, "events" | "cancel">;
+type Stored = Pick<Engine, "events" | "cancel" | "show">;
 
 /** Hands runs to the supervisor, and gives back handles on them. */
 export class Launcher {
@@ -71,6 +71,19 @@ export class Launcher {
   find(runId: string): Run | undefined {
     const run = this.#live.get(runId);
     return run && this.#handle(runId, run);
+  }
+
+  /** A handle on a run that is not under way here. */
+  onlooker(run_id: string, stopped: Promise<void>): Run {
+    const result = stopped.then(() => this.#stored.show(run_id));
+    result.catch(() => {});
+    return {
+      run_id,
+      result,
+      events: (options) => this.#stored.events(run_id, options),
+      cancel: () => this.#stored.cancel(run_id),
+      pause: () => this.#stored.show(run_id),
+    };
   }
 
   answer(run_id: string, answer: Answer): Promise<boolean> {

@@ -1,6 +1,6 @@
 import type { ZodType } from "zod";
 import type { Audience } from "../actors/supervisor.ts";
-import { TroupeError } from "../protocol/errors.ts";
+import { fieldOf, TroupeError } from "../protocol/errors.ts";
 import type { RunResult } from "../protocol/result.ts";
 import type { Cancel } from "../runtime/actor.ts";
 
@@ -64,7 +64,8 @@ export class LiveRuns implements Audience {
 
   lost(runId: string, error: unknown): void {
     const run = this.#end(runId);
-    this.#losses.set(runId, error);
+    // A run that another process has is not lost: it was never ours.
+    if (fieldOf(error, "code") !== "run_busy") this.#losses.set(runId, error);
     if (this.#losses.size > MOST_LOSSES) this.#losses.delete(this.#losses.keys().next().value as string);
     // Nobody has to be awaiting the result, and a library must not bring its host down.
     run?.result.promise.catch(() => {});

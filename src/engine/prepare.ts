@@ -1,13 +1,16 @@
 import type { ZodType } from "zod";
 import type { Brief } from "../actors/brief.ts";
+import { DEEPSEEK_BASE_URL } from "../models/deepseek.ts";
 import { actorOf, cast, type Casting } from "../plans/casting.ts";
 import { type CheckedPlan, checkPlan, checkStoredPlan } from "../plans/check.ts";
 import { toJson } from "../plans/json-value.ts";
+import { Memo } from "../plans/memo.ts";
 import { parseWith } from "../plans/parse-with.ts";
 import { Problems } from "../plans/problems.ts";
 import { listReferences } from "../plans/references.ts";
 import { quote } from "../plans/wording.ts";
 import { InputError } from "../protocol/errors.ts";
+import { LIMITS } from "../protocol/limits.ts";
 import type { Plan, PlanNode } from "../protocol/plan.ts";
 import type { Role } from "../protocol/role.ts";
 import type { Registry } from "./registry.ts";
@@ -23,8 +26,38 @@ export interface Prepared {
   readonly missingKeys: readonly string[];
   /** By node, a model of its own that has no prices. */
   readonly unpriced: ReadonlyMap<string, string>;
-  /** The origins of the servers that its agents use. */
-  readonly servers: readonly string[];
+  /** The models that are DeepSeek's, and whether the plan is sure to use each or could. */
+  readonly deepSeek: readonly { readonly name: string; readonly used: boolean; readonly hasKey: boolean }[];
+}
+
+/** A service starts the same few plans again and again, so each is checked once. */
+export class Preparer {
+  readonly #registry: Registry;
+  #memo = new Memo<Promise<Prepared>>();
+
+  constructor(registry: Registry) {
+    this.#registry = registry;
+  }
+
+  prepare(plan: unknown, source: string): Promise<Prepared> {
+    const make = () => prepare(plan, this.#registry, source);
+    const text = asPlainText(plan);
+    return text === undefined ? make() : this.#memo.get(source + text, make);
+  }
+
+  /** For when what a name stands for has changed. */
+  forget(): void {
+    this.#memo = new Memo();
+  }
+}
+
+/** Undefined for a plan that holds more than JSON can say, such as a zod schema. */
+function asPlainText(plan: unknown): string | undefined {
+  try {
+    return JSON.stringify(toJson(plan, "The plan", LIMITS.planBytes));
+  } catch {
+    return undefined;
+  }
 }
 
 /** Finds all that can be found wrong before a model is called, and fixes what the plan's names stand for. */
@@ -52,17 +85,13 @@ export function prepareStored(plan: Plan, registry: Registry, source: string): P
 function bind({ plan, parsers }: CheckedPlan, { roles, table, listings, redactions }: Registry): Prepared {
   const used = new Map<string, Role>();
   const unpriced = new Map<string, string>();
-  const origins = new Set<string>();
-  const use = (name: string) => {
-    const url = table.models[name]?.endpoint?.base_url;
-    if (url) origins.add(url);
-  };
+  const usedModels = new Set<string>();
   const missingKeys = new Map<string, string>();
   for (const node of plan.nodes) {
-    if ("pattern" in node) use("general");
+    if ("pattern" in node) usedModels.add("general");
     for (const { role, model } of castingsOf(node, roles)) {
       used.set(role.name, role);
-      use(model);
+      usedModels.add(model);
       if (!table.models[model]?.prices) unpriced.set(node.node_id, model);
       const variable = table.models[model]?.missing_key;
       if (!variable || missingKeys.has(variable)) continue;
@@ -72,7 +101,13 @@ function bind({ plan, parsers }: CheckedPlan, { roles, table, listings, redactio
       );
     }
   }
-  const servers = [...new Set([...origins].map((url) => new URL(url).origin))];
+  const servers: Record<string, string | null> = {};
+  const deepSeek = [];
+  for (const [name, { endpoint, provider, missing_key }] of Object.entries(table.models)) {
+    if (provider.id === DEEPSEEK_BASE_URL && endpoint)
+      deepSeek.push({ name, used: usedModels.has(name), hasKey: !missing_key });
+    else servers[name] = endpoint ? provider.id : null;
+  }
   const brief: Brief = {
     plan,
     catalog: { roles: Object.fromEntries(used), models: table.models, tools: listings, redactions },
@@ -85,7 +120,7 @@ function bind({ plan, parsers }: CheckedPlan, { roles, table, listings, redactio
     parsers,
     missingKeys: [...missingKeys.values()],
     unpriced,
-    servers,
+    deepSeek,
   };
 }
 
@@ -95,7 +130,7 @@ export function idle(plan: Plan): Pick<Prepared, "brief" | "parsers"> {
     plan,
     catalog: { roles: {}, models: {}, tools: {}, redactions: [] },
     parsedNodes: [],
-    servers: [],
+    servers: {},
   };
   return { brief: JSON.stringify(brief), parsers: new Map() };
 }
@@ -138,7 +173,13 @@ function redactNode(node: PlanNode, redact: Redact): PlanNode {
   const texts = Object.entries(node).filter(([field]) =>
     ["description", "acceptance", "args"].includes(field),
   );
-  return { ...node, ...Object.fromEntries(texts.map(([field, value]) => [field, redact<unknown>(value)])) };
+  const strategy = node.fallback_strategy;
+  const hasDefault = typeof strategy === "object" && "default" in strategy;
+  return {
+    ...node,
+    ...Object.fromEntries(texts.map(([field, value]) => [field, redact<unknown>(value)])),
+    ...(hasDefault && { fallback_strategy: { default: redact(strategy.default) } }),
+  };
 }
 
 /** A result from the cache has no effects, so a node that is meant to have some cannot come from it. */

@@ -5,6 +5,7 @@ import { type Catalog, lookUp } from "../actors/brief.ts";
 import { type Call, hashOfCall, NOW, type Position, waking } from "../actors/call.ts";
 import { redactCall, redactOutcome } from "../actors/secrets.ts";
 import type { Stage } from "../actors/step.ts";
+import { listingOf } from "../actors/tool-calls.ts";
 import { runFunction } from "../actors/toolbox.ts";
 import { toJson } from "../plans/json-value.ts";
 import { Ledger, SEES_ALL } from "../plans/ledger.ts";
@@ -104,7 +105,12 @@ export class Recording {
 
   async #perform(stage: Stage, position: Position, call: Call): Promise<unknown> {
     const { key } = position;
-    if (call.kind === "tool" && lookUp(this.#hands.catalog.tools, call.name)?.approval) {
+    const { catalog } = this.#hands;
+    const record = this.#records.get(key);
+    // A call to a tool that does not exist throws with no record. One that has gone since is still answered.
+    const listing =
+      call.kind === "tool" && (record ? lookUp(catalog.tools, call.name) : listingOf(catalog, call.name));
+    if (call.kind === "tool" && listing && listing.approval) {
       const question = toolApproval(key, call.name, call.args);
       const decision = (await this.#perform(
         stage,
@@ -113,7 +119,6 @@ export class Recording {
       )) as Decision;
       if (!decision.approved) throw toolRejection(call.name, decision);
     }
-    const record = this.#records.get(key);
     if (record?.hash !== hashOfCall(call)) return this.#diverge(key, call, record !== undefined);
     // It was still under way when the attempt ended.
     if (!record.outcome) return never();
@@ -128,10 +133,11 @@ export class Recording {
       "A recorded result",
       Infinity,
     );
-    if (call.kind === "sleep")
-      return this.#records.has(waking(key))
-        ? this.#perform(stage, { ...position, key: waking(key) }, NOW).then(() => undefined)
-        : never();
+    if (call.kind === "sleep") {
+      if (!this.#records.has(waking(key))) return never();
+      await this.#perform(stage, { ...position, key: waking(key) }, NOW);
+      return undefined;
+    }
     if (call.kind === "lease") return { value: output, done: true };
     if (call.kind === "inbox") return this.withBodies(output as unknown as AgentMessage[]);
     const usage = call.kind === "model" ? (output as unknown as Completion).usage : null;

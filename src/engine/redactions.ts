@@ -1,4 +1,4 @@
-import { type Redaction, redactionOf } from "../plans/redact.ts";
+import type { Redaction } from "../plans/redact.ts";
 import { embeddingsRow } from "./embedder.ts";
 import type { Environment, ModelTable } from "./model-table.ts";
 import type { Config } from "./options.ts";
@@ -23,9 +23,13 @@ export function redactionsOf(config: Config, { models }: ModelTable, env: Enviro
     env.TROUPE_API_KEY,
   ];
   const real = keys.flatMap((key) => key?.trim() ?? []).filter(({ length }) => length >= SHORTEST_KEY);
-  return [...new Set(real), ...(config.redact ?? [])].map((secret) =>
-    redactionOf(
-      typeof secret === "object" && "pattern" in secret ? new RegExp(secret.pattern, secret.flags) : secret,
-    ),
-  );
+  const { redact = [] } = config;
+  // A model that answers in JSON escapes a secret. The longest go first, since one may hold another.
+  const texts = [...real, ...redact.filter((secret) => typeof secret === "string")]
+    .flatMap((text) => [text, JSON.stringify(text).slice(1, -1)])
+    .sort((a, b) => b.length - a.length);
+  const expressions = redact
+    .filter((secret) => typeof secret !== "string")
+    .map((secret) => (secret instanceof RegExp ? { pattern: secret.source, flags: secret.flags } : secret));
+  return [...new Set(texts), ...expressions];
 }

@@ -20,10 +20,8 @@ const CIRCUMSTANCES = new Set([
   "diverged",
   "thread_died",
   "injected_crash",
-  "token_budget",
-  "missing_key",
-  "unpriced_model",
   "bad_file",
+  "embedding_failed",
 ]);
 
 /**

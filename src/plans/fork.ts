@@ -1,17 +1,10 @@
 import type { Entry, Happening } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { AgentMessage } from "../protocol/message.ts";
-import { actorOf } from "./casting.ts";
 import type { PlanNode } from "../protocol/plan.ts";
+import { actorOf } from "./casting.ts";
+import type { NodeState } from "./node-state.ts";
 import type { RunState } from "./state.ts";
-
-/** What a reused node leaves to the run. Its calls stay in the parent, where they were paid for. */
-const LEGACY = new Set<Entry["type"]>([
-  "board:write",
-  "agent:message",
-  "approval:requested",
-  "approval:answered",
-]);
 
 /** The nodes that a fork must run again: `from`, the unfinished ones, and all that depend on those in any way. */
 export function nodesToRedo(state: RunState, entries: readonly Entry[], from: string): Set<string> {
@@ -84,7 +77,7 @@ export function forkEntries(
     const ends = entry.type === "agent:dispatch:complete" || entry.type === "agent:dispatch:failed";
     if (entry.type === "agent:dispatch" && isLast)
       add({ ...entry, payload: { ...entry.payload, reused: true } });
-    else if (LEGACY.has(entry.type) || (ends && isLast)) add(entry);
+    else if ((ends && isLast) || isLegacy(entry, state.node(entry.node_id))) add(entry);
   }
 
   const note = (happening: Happening, node_id: string | null) =>
@@ -98,4 +91,12 @@ export function forkEntries(
   }
   note({ type: "run:finished", payload: { status: "paused" } }, null);
   return forked;
+}
+
+/** What a reused node leaves to the run. Its calls stay in the parent, where they were paid for. */
+function isLegacy({ type, payload }: Entry, { fellBack }: NodeState): boolean {
+  if (type === "agent:dispatch:failed") return fellBack && payload.next === "fallback";
+  // What it saw of other nodes decides whether a fork of this fork may reuse it.
+  if (type === "step:result") return payload.order_dependent === true || payload.kind === "inbox";
+  return ["board:write", "agent:message", "approval:requested", "approval:answered"].includes(type);
 }

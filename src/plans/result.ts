@@ -39,6 +39,14 @@ export function openQuestions({ nodes, graph }: RunState, stopped: boolean): Ope
   });
 }
 
+/** The open questions that an answer is for. A call that has fallen into doubt again since `seq` is a new question. */
+export function questionsFor(
+  state: RunState,
+  { ids, seq }: { readonly ids: readonly string[]; readonly seq: number },
+): Open[] {
+  return openQuestions(state, true).filter(({ id, call }) => ids.includes(id) && call.seq <= seq);
+}
+
 export function resultOf(runId: string, state: RunState, status: RunStatus): RunResult {
   const nodes: Record<string, NodeResult<Json>> = {};
   state.graph.nodes.forEach(

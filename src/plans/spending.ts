@@ -27,9 +27,8 @@ class Account {
     const byTokens = tokens - this.tokens - input;
     if (usd === undefined || !prices) return byTokens;
     const left = Math.floor(usd * NANO) - this.nanos - Math.ceil(input * prices.input * 1000) - 1;
-    return left < 0
-      ? -1
-      : Math.min(byTokens, Math.floor(left / (prices.output * 1000)) || (prices.output > 0 ? 0 : Infinity));
+    if (left < 0) return -1;
+    return prices.output > 0 ? Math.min(byTokens, Math.floor(left / (prices.output * 1000))) : byTokens;
   }
 }
 
@@ -139,12 +138,9 @@ export class Spending {
     if (!reservation) return;
     this.#open?.get(nodeId)?.delete(key);
     const guessed = cost === "unknown" || (cost !== "free" && cost.estimated === true);
-    const charge =
-      cost === "free"
-        ? undefined
-        : cost === "unknown" || (guessed && reservation.output_tokens > 0)
-          ? reservation
-          : cost;
+    // Under a cap the reservation is the worst case, which a guess must not undercut.
+    const keepsReservation = cost === "unknown" || (guessed && reservation.output_tokens > 0);
+    const charge = cost === "free" ? undefined : keepsReservation ? reservation : cost;
     for (const account of [this.#run, this.#account(nodeId)]) {
       account.add(reservation, -1);
       account.open--;

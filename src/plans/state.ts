@@ -148,7 +148,7 @@ export class RunState {
         node.entangled = true;
         return this.#begin(node, entry.payload, { output: entry.payload.message as unknown as Json });
       case "step:result":
-        node.entangled ||= entry.payload.kind === "read";
+        node.entangled ||= hearsOthers(entry.payload);
         return this.#begin(node, entry.payload, outcomeOf(entry.payload));
       default:
     }
@@ -190,6 +190,10 @@ export class RunState {
     const call = node.calls?.get(key);
     if (call) call.decision = decision;
     if (call?.question) [call.outcome, call.endSeq] = [{ output: decision }, this.seq];
+    // A plain yes to a node's start or output is asked for again beside a cached output. Any other word shaped this one.
+    const isPlainYes = decision.approved && decision.feedback === undefined;
+    const kind = call?.question?.kind;
+    node.entangled ||= !isPlainYes || (kind !== "start" && kind !== "output");
     if (decision.approved && decision.feedback !== undefined) {
       const own = `${id}/${attempt}/${key}/feedback`;
       const heading = { id: own, type: "review_verdict", source: PERSON, target: id, node_id: id } as const;
@@ -290,6 +294,11 @@ export class RunState {
 
 function callAt({ calls }: NodeState, key: string): CallRecord {
   return calls?.get(key) as CallRecord;
+}
+
+function hearsOthers(result: Payloads["step:result"]): boolean {
+  if (result.kind !== "inbox") return result.kind === "read";
+  return "output" in result && (result.output as readonly Json[]).length > 0;
 }
 
 function costOf({ usage: { input_tokens, output_tokens }, cost_usd, estimated }: Bill) {

@@ -31,6 +31,8 @@ export interface Bill {
   readonly estimated?: true;
 }
 
+export type Servers = Readonly<Record<string, string | null>>;
+
 /** What follows a failed attempt. */
 export type Recovery =
   | { readonly next: "retry" | "fallback"; readonly retry_at: number }
@@ -45,8 +47,8 @@ export interface Payloads {
     input: Json;
     trace_id: string;
     parsed_nodes: readonly string[];
-    /** The origins of the model servers that its plan used. */
-    servers: readonly string[];
+    /** By name, the server of each model that was not DeepSeek's. Null stands for an adapter. */
+    servers: Servers;
     budget?: Budget;
     forked_from?: { run_id: string; node_id: string };
   };

@@ -53,7 +53,7 @@ export interface Store {
   list(prefix: string, limit: number): StoredRun[];
   /** Deletes those of the runs that `allow` lets go, and gives their ids. */
   remove(runIds: readonly string[], allow: (run: StoredRun) => boolean): string[];
-  /** Leaves word for a run's writer, wherever that is. */
+  /** Leaves word for a run's writer, and for its later writers unless the run has failed first. */
   requestCancel(runId: string): void;
   /** The running runs that have such word. */
   cancelRequests(): string[];

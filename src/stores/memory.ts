@@ -32,7 +32,7 @@ export class MemoryStore implements Store {
     const kept = this.#runs.get(runId);
     if (!kept) return undefined;
     check(kept.run);
-    this.#cancels.delete(runId);
+    if (kept.run.status === "failed") this.#cancels.delete(runId);
     kept.run = { ...kept.run, owner, status: "running" };
     return ++kept.epoch;
   }
@@ -58,7 +58,9 @@ export class MemoryStore implements Store {
   remove(runIds: readonly string[], allow: (run: StoredRun) => boolean): string[] {
     return runIds.filter((runId) => {
       const kept = this.#runs.get(runId);
-      return kept !== undefined && allow(kept.run) && this.#runs.delete(runId);
+      if (!kept || !allow(kept.run)) return false;
+      this.#cancels.delete(runId);
+      return this.#runs.delete(runId);
     });
   }
 

@@ -42,7 +42,7 @@ export class SqliteStore implements Store {
       ]);
       this.#sql = Object.fromEntries(prepared) as Statements;
     } catch (error) {
-      this.close();
+      shielded(() => this.#db.close());
       throw error;
     }
   }
@@ -68,7 +68,7 @@ export class SqliteStore implements Store {
       if (!row) return undefined;
       check(toRun(row));
       this.#sql.claim.run(owner, row.id);
-      this.#sql.dropCancel.run(row.id);
+      if (row.status === "failed") this.#sql.dropCancel.run(row.id);
       return row.epoch + 1;
     });
   }
@@ -136,7 +136,13 @@ export class SqliteStore implements Store {
     this.#guarded(() => this.#sql.dropCached.run(before));
   }
 
+  /** The driver keeps the file open until its statements are collected, so SQLite's own last checkpoint never comes. */
   close(): void {
+    try {
+      shielded(() => this.#db.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE);"));
+    } catch {
+      // Nothing is lost: the log stays beside the file.
+    }
     shielded(() => this.#db.close());
   }
 
