@@ -1,7 +1,7 @@
 import { toJson } from "../plans/json-value.ts";
 import { parseWith } from "../plans/parse-with.ts";
 import { quote } from "../plans/wording.ts";
-import { toFailure, TroupeError } from "../protocol/errors.ts";
+import { fieldOf, toFailure, TroupeError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { MessageDraft } from "../protocol/message.ts";
@@ -13,6 +13,7 @@ import { type ActorRef, type Context, defineActor, type Later, type Task } from 
 import { loadExport } from "../runtime/threads/modules.ts";
 import { uncopied } from "../runtime/value.ts";
 import type { AgentHandlers } from "./agent.ts";
+import { never } from "./attempt.ts";
 import type { Call, Position } from "./call.ts";
 import { type ModelTry, tryModel } from "./model-try.ts";
 import { ScopedStep, type Stage } from "./step.ts";
@@ -85,8 +86,15 @@ async function runJob(found: Pattern | Promise<Pattern>, job: Job, task: Task): 
   const stage: Stage = {
     place,
     task,
-    perform: (position, call) => task.ask(agent, "perform", { position, call }, PATIENTLY),
+    perform: (position, call) =>
+      task.ask(agent, "perform", { position, call }, PATIENTLY).catch(holdIfStopping),
   };
+  /** A stopping agent refuses calls but still hears outcomes, so a refusal must wait until the job is cancelled. */
+  function holdIfStopping(error: unknown): Promise<never> {
+    if (fieldOf(error, "code") !== "actor_stopped") throw error;
+    if (fieldOf(fieldOf(error, "actor"), "id") !== agent.id) throw error;
+    return task.sleep(Infinity).then(never);
+  }
   return uncopied(await runFunction(found, job.args, stage, job.position));
 }
 

@@ -1,4 +1,6 @@
 // Faults that the properties look for, each in its smallest form.
+import { createEngine } from "troupe";
+import { explore } from "troupe/testing";
 import { expect, test } from "vitest";
 import {
   agent,
@@ -96,3 +98,23 @@ test("messages from the parallel scopes of one node are read in program order, w
   });
   expect(nodes.reader.output).toEqual([20, 10]);
 });
+
+test("a pause never fails the function that it interrupts", () =>
+  explore(
+    async (system) => {
+      const begun = gate();
+      const busy = patternOf(async (step) => {
+        begun.open();
+        for (let left = 8; left > 0; left--) await step.now();
+      });
+      const engine = await createEngine({ system, patterns: [busy] });
+      const run = await engine.start(patternPlan);
+      await begun.opened;
+      await run.pause();
+      expect((await (await engine.resume(run.run_id)).result).nodes.a).toMatchObject({
+        error: null,
+        attempts: 1,
+      });
+    },
+    { runs: 100 },
+  ));

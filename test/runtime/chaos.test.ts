@@ -3,7 +3,7 @@ import { deadLetters, defineActor, lifecycle } from "troupe/runtime";
 import { simulate } from "troupe/testing";
 import { expect, test } from "vitest";
 
-// For a long search: CHAOS_RUNS=100000 CHAOS_SEED=7 npx vitest run --project unit chaos
+// For a long search: CHAOS_RUNS=100000 CHAOS_SEED=7 npm run chaos
 const numRuns = Number(process.env.CHAOS_RUNS ?? 300);
 const seed = Number(process.env.CHAOS_SEED ?? 1);
 
