@@ -52,7 +52,7 @@ test("prune keeps the newest run, an exported one comes back as it was, and dele
 });
 
 test.each([
-  [["import", "package.json"], "troupe_run"],
+  [["import", "package.json"], "not an exported run"],
   [["prune"], "--older-than 30d"],
   [["prune", "--older-than", "30"], "as in 30d"],
   [["resume"], "--all"],

@@ -41,9 +41,13 @@ export async function importRun(flags: Flags, file: string): Promise<Reply> {
 }
 
 function parse(text: string, file: string): unknown {
+  const refuse = (why: string) => new InputError(file, [`${why}. Give a file that "troupe export" wrote.`]);
+  let archive: unknown;
   try {
-    return JSON.parse(text);
+    archive = JSON.parse(text);
   } catch {
-    throw new InputError(file, ['it is not whole JSON. Give a file that "troupe export" wrote.']);
+    throw refuse("it is not whole JSON");
   }
+  if (fieldOf(archive, "troupe_run") === undefined) throw refuse("it is not an exported run");
+  return archive;
 }

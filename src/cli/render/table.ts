@@ -90,9 +90,9 @@ function cellsOf(view: NodeView, status: NodeStatus, { columns, now }: Screen, p
   ];
 }
 
-/** How long the node's latest attempt has taken, or nothing if it has none. */
-export function elapsedOf({ state, startedAt }: NodeView, now: number): string {
-  if (startedAt === undefined || state.status === "pending") return "";
+/** How long the node's latest attempt has taken, or nothing if it has made none in this run. */
+export function elapsedOf({ state, startedAt, origin }: NodeView, now: number): string {
+  if (startedAt === undefined || origin || state.status === "pending") return "";
   return duration((isSettled(state.status) ? state.settledAt : now) - startedAt);
 }
 
