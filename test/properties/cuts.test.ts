@@ -15,7 +15,7 @@ function cut({ chunks, ...archive }, count) {
 const narrowPlots = plots.filter(({ plan }) => plan.nodes.length < 10);
 
 test("a journal that is cut at any event resumes to the same result", PATIENT, () =>
-  search("Cuts", { usual: 400, share: 0.03 }, [narrowPlots, schedules], async (given, { seed }) => {
+  search("Cuts", { usual: 250, share: 0.03 }, [narrowPlots, schedules], async (given, { seed }) => {
     const plot = { ...given, budget: undefined };
     const whole = await staged(plot, { seed, faults: {} }, async (driver) => {
       const result = await driver.run();

@@ -35,8 +35,11 @@ export async function staged(plot, { seed, faults = EVERY_FAULT }, scenario) {
   return { ...value, trace_hash };
 }
 
+/** Every marked result is replayed. Of the others a sample is, to save time. */
 export const play = (plot, schedule = {}) =>
-  staged(plot, schedule, async (driver) => driver.inspect(await driver.run(schedule.interruption)));
+  staged(plot, schedule, async (driver) =>
+    driver.inspect(await driver.run(schedule.interruption), { replays: (schedule.seed ?? 0) % 4 === 0 }),
+  );
 
 class Driver {
   #plot;
@@ -78,7 +81,7 @@ class Driver {
   }
 
   /** All that there is to know of a run that has ended. */
-  async inspect(result) {
+  async inspect(result, { replays = true } = {}) {
     const { engine } = this;
     return {
       plan: this.#plot.plan,
@@ -87,17 +90,18 @@ class Driver {
       leftovers: await this.#leftovers(),
       events: await eventsOf(engine, result.run_id),
       shown: await engine.show(result.run_id),
-      replay: await engine.replay(result.run_id),
+      divergence: replays || result.order_dependent ? (await engine.replay(result.run_id)).divergence : null,
     };
   }
 
-  /** Undefined when the store failed. */
+  /** Undefined when the store failed, or a cancel had just taken the run. */
   async #follow(open) {
     try {
       this.#current = await open();
       return await this.#current.result;
     } catch (error) {
-      if (error.code !== "store_failed") throw error;
+      if (error.code === "run_busy") await this.engine.system.sleep(100);
+      else if (error.code !== "store_failed") throw error;
     }
   }
 

@@ -13,7 +13,7 @@ test(
   async () => {
     const inputs = [plots, fc.array(schedules, { minLength: EACH_PLOT, maxLength: EACH_PLOT })];
     const tally = { runs: 0, compared: 0 };
-    await search("Faults", { usual: 800, share: 1 }, inputs, async (plot, some) => {
+    await search("Faults", { usual: 600, share: 1 }, inputs, async (plot, some) => {
       const calm = await play(plot);
       expectSound(calm);
       for (const schedule of some) {

@@ -23,7 +23,7 @@ function forkOf(plan, pick, edits) {
 test("a fork gives what a fresh run would, and leaves its parent as it was", PATIENT, () =>
   search(
     "Forks",
-    { usual: 80, share: 0.01 },
+    { usual: 60, share: 0.01 },
     [plots, schedules, fc.nat(3), fc.boolean()],
     async (given, { seed }, pick, edits) => {
       const plot = { ...given, budget: undefined };

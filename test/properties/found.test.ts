@@ -118,3 +118,18 @@ test("a pause never fails the function that it interrupts", () =>
     },
     { runs: 100 },
   ));
+
+test("a pattern that failed while another of its scopes was making a call replays as it ran", () =>
+  explore(
+    async (system) => {
+      const hasty = patternOf((step) =>
+        Promise.all([
+          step.scope("writer", (own) => own.board.increment("a")),
+          step.scope("thrower", () => Promise.reject(new Error("It broke."))),
+        ]),
+      );
+      const engine = await createEngine({ system, patterns: [hasty] });
+      expect((await engine.replay((await engine.run(patternPlan)).run_id)).divergence).toBeNull();
+    },
+    { runs: 20 },
+  ));

@@ -154,9 +154,9 @@ function theBudgetHolds({ witness, result, since }) {
     );
 }
 
-function theJournalTellsTheSame({ result, shown, replay, events }) {
+function theJournalTellsTheSame({ result, shown, divergence, events }) {
   assert.deepEqual(shown, result);
-  assert.equal(replay.divergence, null);
+  assert.equal(divergence, null);
   const failures = events.filter(
     ({ type, payload }) => payload.error && /^(tool:result|agent:dispatch)/.test(type),
   );
@@ -211,6 +211,12 @@ function struckNodes(events) {
 const metByChance = ({ result, events }) =>
   result.order_dependent && events.some(({ payload }) => payload.order_dependent);
 
+/** A large message's entry is named after its turn, and a malformed answer costs a turn. */
+const boardOf = ({ result }) =>
+  Object.fromEntries(
+    Object.entries(result.board).map(([key, value]) => [key.replace(/(pure|idempotent)@\d+/, "$1"), value]),
+  );
+
 /** Says whether there was anything to compare. Usage is left out, since lost calls are paid for. */
 export function expectCalmResult(run, calm, journals = [run.events]) {
   const struck = new Set(journals.flatMap((events) => [...struckNodes(events)]));
@@ -225,7 +231,6 @@ export function expectCalmResult(run, calm, journals = [run.events]) {
     if (node.cached) assert.deepEqual(node.output, expected.output);
     else assert.deepEqual({ [id]: node }, { [id]: expected });
   }
-  if (isWhole)
-    assert.deepEqual([run.result.status, run.result.board], [calm.result.status, calm.result.board]);
+  if (isWhole) assert.deepEqual([run.result.status, boardOf(run)], [calm.result.status, boardOf(calm)]);
   return true;
 }
