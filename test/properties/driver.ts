@@ -109,12 +109,13 @@ class Driver {
     const { engine } = this;
     const { verdict } = this.#plot;
     if (status === "running") return engine.resume(run_id);
+    if (over_budget.length > 0)
+      return engine.resume(run_id, { budget: { tokens: (this.#witness.cap *= 2) } });
     if (doubt) return engine.approve(run_id, { call: doubt.id });
     if (approval && verdict === "reject") return engine.reject(run_id, { call: approval.id });
     if (approval)
       return engine.approve(run_id, { call: approval.id, feedback: verdict === "comment" ? "Good." : "" });
-    if (over_budget.length === 0) return engine.resume(run_id);
-    return engine.resume(run_id, { budget: { tokens: (this.#witness.cap *= 2) } });
+    return engine.resume(run_id);
   }
 
   async #interrupt({ verb, ms, exchanges }) {
