@@ -38,9 +38,14 @@ export class ScopedStep implements Step {
     work: (step: ScopedStep) => Value | Promise<Value>,
   ): Promise<Value> {
     const step = new ScopedStep(stage, position);
-    const value = await work(step);
-    while (step.#open?.size) await Promise.all(step.#open);
-    return value;
+    try {
+      const value = await work(step);
+      while (step.#open?.size) await Promise.all(step.#open);
+      return value;
+    } finally {
+      // Cut short by a failure, the other scopes would leave behind whatever timing had let them do.
+      while (step.#open?.size) await Promise.allSettled(step.#open);
+    }
   }
 
   private constructor(stage: Stage, position: Position) {

@@ -49,8 +49,6 @@ export class Recording {
   #part: (parting: Parting) => void = () => {};
   readonly #parted = new Promise<Parting>((resolve) => (this.#part = resolve));
   #idleMs = 0;
-  /** Reports a call that the journal lacks, should the code turn out to wait for it. */
-  #unrecorded: (() => void) | undefined;
 
   constructor(
     hands: Stagehands,
@@ -121,10 +119,6 @@ export class Recording {
       )) as Decision;
       if (!decision.approved) throw toolRejection(call.name, decision);
     }
-    if (!record && this.#isWithinFailure(key)) {
-      this.#unrecorded ??= () => void this.#diverge(key, call, false);
-      return never();
-    }
     if (record?.hash !== hashOfCall(call)) return this.#diverge(key, call, record !== undefined);
     // It was still under way when the attempt ended.
     if (!record.outcome) return never();
@@ -162,13 +156,6 @@ export class Recording {
     return true;
   }
 
-  /** A function that fails does not wait for its other scopes, whose last calls may have left no trace. */
-  #isWithinFailure(key: string): boolean {
-    return [...this.#records].some(
-      ([around, { outcome }]) => outcome && "error" in outcome && key.startsWith(`${around}/`),
-    );
-  }
-
   #turnOf(key: string): Promise<void> {
     return new Promise((resolve) => {
       this.#waiting.set(key, resolve);
@@ -192,7 +179,6 @@ export class Recording {
 
   async #nudge(): Promise<void> {
     while (!this.#abort.signal.aborted) {
-      if (this.#idleMs > 0 && this.#waiting.size === 0) this.#unrecorded?.();
       if (this.#idleMs > 0) this.#release(this.#due.findLastIndex((key) => this.#waiting.has(key)));
       this.#idleMs += PATIENCE_MS;
       if (this.#idleMs > STUCK_MS)

@@ -133,3 +133,15 @@ test("a pattern that failed while another of its scopes was making a call replay
     },
     { runs: 20 },
   ));
+
+test("a scope that fails lets the others end, so that timing does not decide what they leave behind", async () => {
+  const { nodes, board } = await outcomeOfCode({
+    a: (step) =>
+      Promise.all([
+        step.scope("writer", (own) => own.sleep(100).then(() => own.board.increment("a"))),
+        step.scope("thrower", () => Promise.reject(new Error("It broke."))),
+      ]),
+  });
+  expect(nodes.a.error.message).toBe("It broke.");
+  expect(board).toEqual({ a: 1 });
+});

@@ -17,7 +17,7 @@ export async function search(name, { usual, share }, inputs, holds) {
       passed += await holds(...values);
     });
     await fc.assert(property, { seed: Number(CHAOS_SEED) * 1_000_000 + batch, numRuns: 5, unbiased: true });
-    if (CHAOS_RUNS && (passed >= wanted || batch % 50 === 49))
+    if (CHAOS_RUNS && (passed >= wanted || batch % 25 === 24))
       process.stdout.write(`${name}: ${passed} seeded engine runs passed (CHAOS_SEED=${CHAOS_SEED}).\n`);
   }
 }
