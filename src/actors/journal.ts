@@ -33,7 +33,7 @@ export interface JournalHandlers {
   /** With `wait`, an empty page of a running run is held back until there is more. */
   read(request: { run_id: string; seq: number; wait: boolean }): Later<Page | undefined>;
   list(request: { prefix: string; limit: number }): Later<RunSummary[]>;
-  /** Deletes those of the runs that nobody is running, and the cached results from before a time. */
+  /** Deletes those of the runs that nobody is running, and the cached results up to a time. */
   remove(request: { run_ids: readonly string[]; cachedBefore?: number }): Later<string[]>;
   requestCancel(runId: string): Later<void>;
   cache(result: { key: CacheKey; output: Json }): void;
@@ -67,7 +67,7 @@ export function serveJournal(
   const followers = new Followers(ctx);
   const stranded = new Stranded();
   const settled = () => stranded.release(store());
-  ctx.onStop(() => opened?.close());
+  ctx.onStop(() => opened && stranded.release(opened).close());
   if (shared) keepInTouch(ctx, () => opened, stranded);
 
   function commit(): void {

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import type { ZodType } from "zod";
 import { defineSupervisor } from "../actors/supervisor.ts";
@@ -11,7 +12,7 @@ import type { Pattern } from "../protocol/tool.ts";
 import { simulationOf, type System } from "../runtime/system.ts";
 import { createSystem, defaultThreads } from "../runtime/threads/create-system.ts";
 import { MemoryStore } from "../stores/memory.ts";
-import { thisOwner } from "../stores/owner.ts";
+import { ownerFor } from "../stores/owner.ts";
 import type { Engine } from "./api.ts";
 import { HostEngine } from "./engine.ts";
 import { History } from "./history.ts";
@@ -50,7 +51,8 @@ export async function openEngine(options: EngineOptions, source: string): Promis
   const supervisor = system.spawn(
     defineSupervisor({
       store: simulation ? simulatedStore(simulation, store) : durable ? resolve(store) : new MemoryStore(),
-      owner: thisOwner(),
+      // Engines in a simulation stand for one process after another, so each may take over from the last.
+      owner: ownerFor(durable ? randomUUID() : "only"),
       ...places,
       closures: simulation
         ? withMishaps(closures, simulation, (name) => registry.names.tools.includes(name))

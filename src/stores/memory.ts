@@ -87,7 +87,7 @@ export class MemoryStore implements Store {
   }
 
   dropCached(before: number): void {
-    for (const [key, { timestamp }] of this.#cache) if (timestamp < before) this.#cache.delete(key);
+    for (const [key, { timestamp }] of this.#cache) if (timestamp <= before) this.#cache.delete(key);
   }
 
   close(): void {}

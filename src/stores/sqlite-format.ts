@@ -50,5 +50,5 @@ export const STATEMENTS = {
   cache: `INSERT OR REPLACE INTO cache VALUES (?, ?, ?, ?, ?)`,
   cached: `SELECT output FROM cache WHERE key = ?`,
   neighbours: `SELECT key, vector FROM cache WHERE scope = ?`,
-  dropCached: `DELETE FROM cache WHERE stored_at < ?`,
+  dropCached: `DELETE FROM cache WHERE stored_at <= ?`,
 };
