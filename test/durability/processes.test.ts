@@ -97,8 +97,9 @@ test(
     let midway = 0;
     for (const at of range(kills)) {
       const victim = program("victim", { ...files, runs: 2 * (at + 1) });
-      let left = 1 + ((at * 37 + 20) % 75);
-      while (left > 0 && (await victim.next()) === "event") left--;
+      // Two runs make twenty calls, so it dies with work under way, and little piles up.
+      let left = 1 + ((at * 7 + 5) % 20);
+      while (left > 0 && (await victim.next()) === "call") left--;
       if (left === 0) midway++;
       await victim.kill();
     }

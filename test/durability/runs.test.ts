@@ -76,22 +76,6 @@ test("two cancels at once both give the cancelled run", () =>
     expect(results.map(({ status }) => status)).toEqual(["cancelled", "cancelled"]);
   }));
 
-test("two engines in one process do not take each other's runs, and one's cancel reaches the other's tool", async () => {
-  const [began, aborted] = [gate(), gate()];
-  const wait = toolOf("wait", (_, { signal }) => {
-    signal.addEventListener("abort", aborted.open);
-    began.open();
-    return forever();
-  });
-  const setting = { store: scratchFile(), threads: 0, tools: [wait] };
-  const [owner, other] = [await realEngine(setting), await realEngine(setting)];
-  const run = await owner.start(planOf(call("a", "wait")));
-  await began.opened;
-  await expect(other.resume(run.run_id)).rejects.toMatchObject({ code: "run_busy" });
-  expect(await other.cancel(run.run_id)).toEqual(await run.result);
-  await aborted.opened;
-});
-
 describe("an exported run", () => {
   test("goes to another store as JSON, with the same events, and resumes there", () =>
     simulated({}, async ({ engine, system, model }) => {
@@ -140,6 +124,23 @@ test("prune removes ended runs by age or number, with old cached results, and ne
     expect(await engine.prune({ olderThanMs: 0, keep: Infinity })).toEqual([]);
     expect(each((await engine.run(cacheable)).nodes, "cached")).toEqual({ a: undefined });
   }));
+
+// These come last: a simulation takes the collection of a closed SQLite store for a real timer.
+test("two engines in one process do not take each other's runs, and one's cancel reaches the other's tool", async () => {
+  const [began, aborted] = [gate(), gate()];
+  const wait = toolOf("wait", (_, { signal }) => {
+    signal.addEventListener("abort", aborted.open);
+    began.open();
+    return forever();
+  });
+  const setting = { store: scratchFile(), threads: 0, tools: [wait] };
+  const [owner, other] = [await realEngine(setting), await realEngine(setting)];
+  const run = await owner.start(planOf(call("a", "wait")));
+  await began.opened;
+  await expect(other.resume(run.run_id)).rejects.toMatchObject({ code: "run_busy" });
+  expect(await other.cancel(run.run_id)).toEqual(await run.result);
+  await aborted.opened;
+});
 
 describe("a resume that would move to DeepSeek is refused", () => {
   const consult = toolOf("consult", async (_, step) => [await ask(step), await step.approve("More?")]);

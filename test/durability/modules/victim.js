@@ -30,7 +30,8 @@ const engine = await createEngine({ store, threads: 1, model, tools: [act], role
 async function conclude(run) {
   for await (const event of run.events()) {
     appendFileSync(seen, `${JSON.stringify([run.run_id, event])}\n`);
-    if (event.timestamp >= performance.timeOrigin) process.send("event");
+    const isCall = event.type === "llm:request" || event.type === "tool:use";
+    if (isCall && event.timestamp >= performance.timeOrigin) process.send("call");
   }
   const { run_id, status, in_doubt } = await run.result;
   if (status === "succeeded") return;
