@@ -97,7 +97,7 @@ test(
     let midway = 0;
     for (const at of range(kills)) {
       const victim = program("victim", { ...files, runs: 2 * (at + 1) });
-      // Two runs make twenty calls, so it dies with work under way, and little piles up.
+      // Two runs make twenty calls, so it always dies with work under way.
       let left = 1 + ((at * 7 + 5) % 20);
       while (left > 0 && (await victim.next()) === "call") left--;
       if (left === 0) midway++;
