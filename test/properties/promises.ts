@@ -219,7 +219,7 @@ const boardOf = ({ result }) =>
 
 /** Says whether there was anything to compare. Usage is left out, since lost calls are paid for. */
 export function expectCalmResult(run, calm, journals = [run.events]) {
-  const struck = new Set(journals.flatMap((events) => [...struckNodes(events)]));
+  const struck = new Set([calm.events, ...journals].flatMap((events) => [...struckNodes(events)]));
   const isCancelled = run.result.status === "cancelled";
   const isWhole = struck.size === 0 && !isCancelled;
   // Work that was cut short may never have come to the meeting that marks the calm run.
