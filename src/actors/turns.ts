@@ -26,7 +26,7 @@ export class Turns {
 
   /** Holds an answer back until its turn. */
   inOrder<Value>(key: string, answer: Promise<Value>): Promise<Value> {
-    return answer.finally(() => this.#due.size > 0 || this.#resting ? this.#turnOf(key) : undefined);
+    return answer.finally(() => (this.#due.size > 0 || this.#resting ? this.#turnOf(key) : undefined));
   }
 
   #turnOf(key: string): Promise<void> {

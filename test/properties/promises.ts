@@ -211,11 +211,11 @@ function struckNodes(events) {
 const metByChance = ({ result, events }) =>
   result.order_dependent && events.some(({ payload }) => payload.order_dependent);
 
-/** A large message's entry is named after its turn, and a malformed answer costs a turn. */
-const boardOf = ({ result }) =>
-  Object.fromEntries(
-    Object.entries(result.board).map(([key, value]) => [key.replace(/(pure|idempotent)@\d+/, "$1"), value]),
-  );
+/** A large message's entry is named after its call, which a wasted turn or a skipped cache renumbers. */
+function boardOf({ result }) {
+  const nameOf = (key, value) => /^\w+\/\d+\//.exec(key)?.[0].concat(value.trim()) ?? key;
+  return Object.fromEntries(Object.entries(result.board).map(([key, value]) => [nameOf(key, value), value]));
+}
 
 /** Says whether there was anything to compare. Usage is left out, since lost calls are paid for. */
 export function expectCalmResult(run, calm, journals = [run.events]) {
