@@ -31,7 +31,7 @@ export type Call =
 export interface Position {
   /** Scopes by name and calls by number, so that it is the same however scopes interleave. */
   readonly key: string;
-  /** Both by number, to put writes in program order. */
+  /** For each scope, the group of moves that were open together and then the move: program order, and what overlaps. */
   readonly order: readonly number[];
 }
 

@@ -6,6 +6,7 @@ import type { ActorRef, Cancel, Context, Task } from "../runtime/actor.ts";
 import type { GatewayHandlers } from "./gateway.ts";
 import { redactDeltas } from "./secrets.ts";
 import { deltaSink } from "./wiring.ts";
+import { TroupeError } from "../protocol/errors.ts";
 
 export interface ModelTry {
   readonly request: ModelRequest;
@@ -62,9 +63,20 @@ export async function tryModel(
       Promise.resolve(adapter.complete(request, options)).then(resolve, reject);
     });
     deltas?.end();
-    return completion;
+    return checked(completion, request.model);
   } finally {
     cancelAlarm?.();
     task.signal.removeEventListener("abort", onCancel);
   }
+}
+
+/** An adapter may be a user's own, written without types. */
+function checked(completion: Partial<Completion> | undefined, model: string): Completion {
+  const { content, reasoning = "", tool_calls = [], finish_reason, usage = null } = completion ?? {};
+  if (typeof content === "string" && finish_reason)
+    return { content, reasoning, tool_calls, finish_reason, usage };
+  throw new TroupeError(
+    "bad_adapter",
+    `The adapter "${model}" must answer with at least a "content" and a "finish_reason".`,
+  );
 }

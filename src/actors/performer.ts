@@ -67,7 +67,8 @@ export class Performer {
     const { orchestrator, services } = assignment.surroundings;
     const { run_id, node_id } = assignment.place;
     const { key } = position;
-    const observe = (make: () => unknown) => this.#once(key, call, make, true);
+    const observe = (make: () => unknown) =>
+      this.#once(key, call, make, true, call.kind === "read" ? position.order : undefined);
     switch (call.kind) {
       case "now":
         return observe(() => ctx.now());
@@ -116,6 +117,7 @@ export class Performer {
     call: Call,
     make: (hash: string) => unknown,
     journalOutput: boolean,
+    order?: Position["order"],
   ): Promise<unknown> {
     const attempt = this.#attempt;
     const hash = hashOfCall(call);
@@ -131,12 +133,19 @@ export class Performer {
       outcome = { error: toFailure(error) };
       timingShows = outcome.error.code === "board_conflict" || fieldOf(error, "orderDependent") === true;
     }
-    if (journalOutput || "error" in outcome) this.#journal(key, hash, call, outcome, timingShows);
+    if (journalOutput || "error" in outcome) this.#journal(key, hash, call, outcome, timingShows, order);
     else attempt.remember(key, hash, outcome);
     return unwrap(outcome);
   }
 
-  #journal(key: string, hash: string, call: Call, outcome: Outcome, timingShows: boolean): void {
+  #journal(
+    key: string,
+    hash: string,
+    call: Call,
+    outcome: Outcome,
+    timingShows: boolean,
+    order?: Position["order"],
+  ): void {
     this.#attempt.remember(key, hash, outcome);
     this.#attempt.record({
       type: "step:result",
@@ -145,6 +154,7 @@ export class Performer {
         hash,
         kind: call.kind,
         entry: "entry" in call ? call.entry : undefined,
+        order,
         ...outcome,
         order_dependent: timingShows || undefined,
       },

@@ -2,6 +2,7 @@ import { toJson } from "../plans/json-value.ts";
 import { quote } from "../plans/wording.ts";
 import { TroupeError } from "../protocol/errors.ts";
 import type { Json } from "../protocol/json.ts";
+import { LIMITS } from "../protocol/limits.ts";
 import type { AgentMessage, MessageDraft } from "../protocol/message.ts";
 import type { Completion } from "../protocol/model.ts";
 import type { Board, ModelCall, Place, Step } from "../protocol/step.ts";
@@ -27,6 +28,7 @@ export class ScopedStep implements Step {
   readonly #position: Position;
   #calls = 0;
   #moves = 0;
+  #groups = 0;
   #scopeNames: Map<string, number> | undefined;
   #calling = false;
   #open: Set<Promise<unknown>> | undefined;
@@ -115,7 +117,7 @@ export class ScopedStep implements Step {
     const uses = (this.#scopeNames ??= new Map<string, number>()).get(name) ?? 0;
     this.#scopeNames.set(name, uses + 1);
     const segment = `${name.replace(/[%/@]/g, encodeURIComponent)}@${uses}`;
-    return this.#track(ScopedStep.run(this.#stage, this.#child(segment), work));
+    return this.#track(ScopedStep.run(this.#stage, this.#child(segment, this.#nextOrder()), work));
   }
 
   call<Result>(make: () => Call): Promise<Result> {
@@ -129,10 +131,11 @@ export class ScopedStep implements Step {
         "Two step calls overlap in one scope. Await each in turn, or give each its own step.scope(name, fn).",
       );
     }
+    const order = this.#nextOrder();
     this.#calling = true;
     let position: Position | undefined;
     const perform: Perform = (call, same = false) => {
-      if (!same || !position) position = this.#child(String(this.#calls++));
+      if (!same || !position) position = this.#child(String(this.#calls++), order);
       return this.#stage.perform(position, call) as Promise<never>;
     };
     const run = async () => {
@@ -145,9 +148,19 @@ export class ScopedStep implements Step {
     return this.#track(run());
   }
 
-  #child(segment: string): Position {
-    const { key, order } = this.#position;
-    return { key: key === "" ? segment : `${key}/${segment}`, order: [...order, this.#moves++] };
+  #nextOrder(): Position["order"] {
+    const { order } = this.#position;
+    if (order.length >= 2 * LIMITS.nesting)
+      throw new TroupeError(
+        "too_large",
+        `Scopes and tool calls are nested deeper than the limit of ${LIMITS.nesting}.`,
+      );
+    return [...order, this.#open?.size ? this.#groups : ++this.#groups, this.#moves++];
+  }
+
+  #child(segment: string, order: Position["order"]): Position {
+    const { key } = this.#position;
+    return { key: key === "" ? segment : `${key}/${segment}`, order };
   }
 
   #track<Result>(promise: Promise<Result>): Promise<Result> {

@@ -1,6 +1,9 @@
 import type { Completion, ModelAdapter, ModelRequest, ToolCall } from "../protocol/model.ts";
 import { logUniform, type Random, seededRandom } from "../runtime/random.ts";
 import { madeUpText, madeUpValue, seedOf } from "./made-up-value.ts";
+import { compileSchema } from "../plans/output-schema.ts";
+import { TroupeError } from "../protocol/errors.ts";
+import type { JsonSchema } from "../protocol/json.ts";
 
 const MOST_TOOL_CALLS = 3;
 
@@ -29,7 +32,7 @@ function answerTo(request: ModelRequest): Completion {
   const rest = { reasoning: "", usage: null };
   if (tools.length > 0 && !messages.some(({ role }) => role === "tool"))
     return { ...rest, content: "", tool_calls: callsFor(request, seed), finish_reason: "tool_calls" };
-  const content = output_schema ? JSON.stringify(madeUpValue(output_schema, seed)) : madeUpText(seed);
+  const content = output_schema ? jsonFor(output_schema, seed) : madeUpText(seed);
   return { ...rest, content, tool_calls: [], finish_reason: "stop" };
 }
 
@@ -44,4 +47,13 @@ function callsFor({ tools }: ModelRequest, seed: number): ToolCall[] {
       name,
       arguments: JSON.stringify(madeUpValue(parameters, seedOf([seed, name]), 0.5)),
     }));
+}
+
+function jsonFor(schema: JsonSchema, seed: number): string {
+  const value = madeUpValue(schema, seed);
+  if (compileSchema(schema)(value) === undefined) return JSON.stringify(value);
+  throw new TroupeError(
+    "cannot_make_up",
+    'No answer could be made up that fits its output_schema. Give the hard field some "examples".',
+  );
 }

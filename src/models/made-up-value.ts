@@ -34,7 +34,12 @@ export function madeUpValue(schema: JsonSchema, seed: number, optionals = 1): Js
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     const wishes = tries < MOST_TRIES / 4 ? AMPLE : {};
     const optionalsProbability = tries < MOST_TRIES / 2 ? optionals : optionals / 2;
-    const value = generate(schema, { ...wishes, optionalsProbability, seed: seed + tries });
+    const value = generate(schema, {
+      ...wishes,
+      useExamplesValue: tries >= MOST_TRIES / 2,
+      optionalsProbability,
+      seed: seed + tries,
+    });
     if (value !== undefined && faultsOf(value) === undefined) return value;
   }
   return null;
@@ -43,7 +48,11 @@ export function madeUpValue(schema: JsonSchema, seed: number, optionals = 1): Js
 function generate(schema: JsonSchema, options: Faker.GenerateOptions): Json | undefined {
   const { generateSync } = (faker ??= loadFaker());
   try {
-    return JSON.parse(JSON.stringify(generateSync(schema, { maxDepth: 12, ...options }))) as Json;
+    // It does not know a pattern's `\uXXXX`, but it does know the character itself.
+    const text = JSON.stringify(schema).replace(/\\\\u(?!00[0-7])(?=[\da-f]{4})/gi, "\\u");
+    return JSON.parse(
+      JSON.stringify(generateSync(JSON.parse(text) as JsonSchema, { maxDepth: 12, ...options })),
+    ) as Json;
   } catch {
     // It has taken a branch that no value fits. Another seed may take another.
     return undefined;

@@ -25,10 +25,19 @@ type Fields<Node, Dependency extends string, Outputs> = Omit<Node, "node_id" | "
   readonly depends_on?: readonly EarlierId<Dependency, Outputs>[];
 };
 
+/** An output is JSON, so a `Date` that a schema makes comes back as its text. */
+type Journaled<Value> = Json extends Value
+  ? Value
+  : Value extends { toJSON(): infer Plain }
+    ? Plain
+    : Value extends object
+      ? { [Field in keyof Value]: Journaled<Value[Field]> }
+      : Value;
+
 type OutputOf<Schema, Otherwise> = [Schema] extends [never]
   ? Otherwise
   : Schema extends ZodType
-    ? output<Schema>
+    ? Journaled<output<Schema>>
     : Json;
 
 /** A plan that knows each node's output type. Adding a node gives a new plan and leaves this one as it is. */

@@ -2,6 +2,7 @@ import type { Failure } from "../protocol/errors.ts";
 import type { Outcome, Payloads } from "../protocol/event.ts";
 import type { Json } from "../protocol/json.ts";
 import type { Decision, NodeStatus } from "../protocol/result.ts";
+import type { Crossings } from "./crossings.ts";
 
 /** What the journal knows of one `step` call. */
 export interface CallRecord {
@@ -37,6 +38,7 @@ export class NodeState {
   settledAt = 0;
   /** The following belong to the current attempt. */
   calls: Map<string, CallRecord> | undefined = undefined;
+  crossings: Crossings | undefined = undefined;
   clockMs = 0;
   /** The calls that it has paused for an answer to. */
   held: readonly string[] | undefined = undefined;

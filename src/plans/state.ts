@@ -6,6 +6,7 @@ import type { NodeStatus, RunStatus } from "../protocol/result.ts";
 import { buildGraph, type Graph } from "./graph.ts";
 import { Spending } from "./spending.ts";
 import { type CallRecord, isSettled, NodeState } from "./node-state.ts";
+import { Crossings } from "./crossings.ts";
 
 export type KeyedWrite = Write & { readonly key: string };
 /** A message, with its attempt and then its place in that attempt's program. */
@@ -138,6 +139,7 @@ export class RunState {
         });
         // The board may report a write that an attempt left behind.
         if (node.status !== "running" || node.attempt !== entry.attempt) return;
+        this.orderDependent ||= (node.crossings ??= new Crossings()).add(entry.payload.entry, order, change);
         return this.#begin(node, entry.payload, { output: change.op === "update" ? change.value : null });
       }
       case "agent:message":
@@ -147,9 +149,13 @@ export class RunState {
         });
         node.entangled = true;
         return this.#begin(node, entry.payload, { output: entry.payload.message as unknown as Json });
-      case "step:result":
+      case "step:result": {
+        const { entry: read, order } = entry.payload;
         node.entangled ||= hearsOthers(entry.payload);
+        if (read !== undefined && order)
+          this.orderDependent ||= (node.crossings ??= new Crossings()).add(read, order);
         return this.#begin(node, entry.payload, outcomeOf(entry.payload));
+      }
       default:
     }
   }
@@ -245,7 +251,7 @@ export class RunState {
     this.spending.forfeit(id);
     node.status = status;
     node.seq = this.seq;
-    node.calls = node.held = undefined;
+    node.calls = node.crossings = node.held = undefined;
     node.clockMs = 0;
   }
 

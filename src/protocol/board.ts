@@ -11,7 +11,7 @@ export type Change =
 export interface Write {
   readonly node_id: string;
   readonly attempt: number;
-  /** Where the call stands in its node's program, whatever the timing: one number for each enclosing scope. */
+  /** Where the call stands in its node's program, whatever the timing: two numbers for each enclosing scope. */
   readonly order: readonly number[];
   readonly entry: string;
   readonly change: Change;

@@ -93,7 +93,8 @@ export interface Payloads {
   "tool:result": Timed & Outcome & { tool: string };
   "board:write": Keyed & Omit<Write, "node_id" | "attempt"> & { order_dependent?: true };
   /** A read, a clock, a random number, or a refused write or message. */
-  "step:result": Keyed & Outcome & { kind: string; entry?: string; order_dependent?: true };
+  "step:result": Keyed &
+    Outcome & { kind: string; entry?: string; order?: Write["order"]; order_dependent?: true };
 }
 
 export type EventType = keyof Payloads;

@@ -28,6 +28,9 @@ import { windDown } from "./wind-down.ts";
  */
 type State = "down" | "due" | "starting" | "running" | "closing" | "gone";
 
+/** What every object has is no handler. Only an asker could tell, so a tell is spared the look. */
+const INHERITED = Object.prototype as Record<string, unknown>;
+
 /** A wish to end, which waits for the current handler. */
 interface Ending {
   readonly exit: Exit;
@@ -215,7 +218,7 @@ export class Cell implements Runnable, Handle {
       return origin === life ? this.#call(life, subject, payload, undefined) : undefined;
     const sender = origin as Asker | number;
     const handler = life.handlers?.[subject];
-    if (typeof handler === "function")
+    if (typeof handler === "function" && (typeof sender === "number" || handler !== INHERITED[subject]))
       this.#call(life, handler, payload, typeof sender === "number" ? undefined : sender);
     else this.kernel.router.reject(this.spec.ref, subject, payload, sender, "unknown_message");
   }

@@ -67,7 +67,7 @@ export class Request extends Asker {
     if (!this.#requests.close(this)) return;
     this.#fail(error);
     if (this.peer) this.peer.post(["abandon", this.id]);
-    else this.abandon();
+    else this.#requests.abandon(this);
   }
 
   /** Gives up because the asker is over, and so may never look at the promise. */
@@ -89,6 +89,7 @@ export class Requests {
   readonly #timers: Timers;
   readonly #probe: Probe | undefined;
   readonly #untimed = new List<Request>();
+  readonly #abandoned: Request[] = [];
   #timingDue = false;
 
   constructor(timers: Timers, probe: Probe | undefined) {
@@ -118,6 +119,13 @@ export class Requests {
   #time(request: Request): void {
     const { to, name, timeoutMs } = request.limit as Limit;
     request.timer = this.#timers.after(timeoutMs, () => request.giveUp(timedOut(to, name, timeoutMs)));
+  }
+
+  /** One at a time: each may call off an ask of its own, and a long chain of them must not become a deep stack. */
+  abandon(request: Request): void {
+    if (this.#abandoned.push(request) > 1) return;
+    for (const next of this.#abandoned) next.abandon();
+    this.#abandoned.length = 0;
   }
 
   get(id: number): Request | undefined {

@@ -76,6 +76,8 @@ export class Router {
 
   /** Mail for no cell is dead, unless a parent on another thread has yet to be heard from. */
   #hold(to: ActorRef, name: string, payload: unknown, origin: Asker | number, rank: Rank): void {
+    if (typeof to.id !== "number")
+      throw badOption("The receiver", `"${to.name}" itself`, "a reference that spawn gave");
     const kernel = this.#kernel;
     const parent = kernel.peers[kernel.threadOf(to.id)];
     if (!parent) return this.reject(to, name, payload, origin, "actor_stopped");

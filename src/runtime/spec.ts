@@ -39,8 +39,11 @@ export const DEFAULT_SETTINGS: Settings = {
   shutdownMs: 5000,
 };
 
+const SPAWN_OPTIONS = ["restart", "placement", "name", "backoff", "mailboxLimit", "shutdownMs"];
+
 export function settingsFrom(options: SpawnOptions | undefined): Settings {
   if (!options) return DEFAULT_SETTINGS;
+  refuseUnknown(options, SPAWN_OPTIONS);
   const {
     restart = DEFAULT_SETTINGS.restart,
     mailboxLimit = DEFAULT_SETTINGS.mailboxLimit,
@@ -68,6 +71,12 @@ export function checkSupervision({
     throw badOption("strategy", strategy, '"one_for_one", "one_for_all" or "rest_for_one"');
   }
   refuseNegative({ maxRestarts, withinMs });
+}
+
+/** A misspelt option must not pass for an absent one. */
+export function refuseUnknown(options: object, known: readonly string[]): void {
+  for (const name in options)
+    if (!known.includes(name)) throw badOption("An option", `"${name}"`, `one of ${known.join(", ")}`);
 }
 
 function refuseNegative(options: Record<string, number | undefined>): void {

@@ -7,11 +7,14 @@ type Fields = Record<string, unknown>;
 
 /** Data this shallow is copied with no look for cycles. */
 const SHALLOW = 32;
+/** Nor is data with this few objects. Any more may be a few that are reached by countless paths. */
+const FEW = 2048;
 /** Well short of the depth at which `postMessage` would fail a whole batch. */
 const MAX_DEPTH = 500;
-const TOO_DEEP = Symbol("too deep");
+const TANGLED = Symbol("tangled");
 const ERROR_CLASSES = [TroupeError, InputError, TypeError, RangeError, SyntaxError, ReferenceError, URIError];
 
+let visits = 0;
 const knownFrozen = new WeakMap<object, number>();
 
 /** A copy that shares nothing mutable with the original. Throws for what could not cross a thread. */
@@ -21,10 +24,11 @@ export function copy<Value>(value: Value, notes?: ErrorNotes): Value {
 
 function copyObject<Value>(value: Value, notes: ErrorNotes | undefined): Value {
   if (value instanceof Uncopied) return value.value as Value;
+  visits = 0;
   try {
     return walk(value, 0, notes, undefined) as Value;
   } catch (error) {
-    if (error !== TOO_DEEP) throw error;
+    if (error !== TANGLED) throw error;
     return walk(value, 0, notes, new Map()) as Value;
   }
 }
@@ -80,7 +84,7 @@ type Seen = Map<unknown, unknown> | undefined;
 function walk(value: unknown, depth: number, notes: ErrorNotes | undefined, seen: Seen): unknown {
   if (typeof value !== "object") throw notSendable(`a ${typeof value}`);
   if (seen?.has(value)) return seen.get(value);
-  if (depth > SHALLOW && !seen) throw TOO_DEEP;
+  if (!seen && (depth > SHALLOW || ++visits > FEW)) throw TANGLED;
   if (depth > MAX_DEPTH) throw notSendable(`data nested more than ${MAX_DEPTH} levels deep`);
   const source = value as Fields;
   if (Object.isFrozen(source) && depth + frozenHeight(source, 0) <= MAX_DEPTH) return source;
@@ -135,7 +139,7 @@ function errorFields(error: Error, inner: (item: unknown) => unknown): Fields {
       if (key in error) fields[key] = inner(Reflect.get(error, key));
     } catch (fault) {
       // A socket or a callback among the fields must not hide the error itself.
-      if (fault === TOO_DEEP) throw fault;
+      if (fault === TANGLED) throw fault;
     }
   }
   return fields;

@@ -52,6 +52,7 @@ export class MemoryStore implements Store {
     return all
       .filter(({ run_id }) => run_id.startsWith(prefix))
       .reverse()
+      .sort((a, b) => b.started_at - a.started_at)
       .slice(0, limit);
   }
 

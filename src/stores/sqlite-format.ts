@@ -41,7 +41,7 @@ export const STATEMENTS = {
   claim: `UPDATE runs SET status = 'running', owner = ?, epoch = epoch + 1 WHERE id = ?`,
   find: `SELECT * FROM runs WHERE run_id = ?`,
   chunks: `SELECT seq, count, events, texts FROM chunks WHERE run = ? AND seq >= ? ORDER BY seq`,
-  list: `SELECT * FROM runs WHERE instr(run_id, ?) = 1 ORDER BY id DESC LIMIT ?`,
+  list: `SELECT * FROM runs WHERE instr(run_id, ?) = 1 ORDER BY heading ->> 'started_at' DESC, id DESC LIMIT ?`,
   dropRun: `DELETE FROM runs WHERE id = ?`,
   dropChunks: `DELETE FROM chunks WHERE run = ?`,
   requestCancel: `INSERT OR IGNORE INTO cancels SELECT id FROM runs WHERE run_id = ?`,

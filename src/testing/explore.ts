@@ -37,7 +37,7 @@ export async function explore<Input = undefined>(
   const { runs: asked, inputs, strategy = "mixed", seed = 0, ...shared } = options;
   const exhaustive = strategy === "exhaustive";
   const runs = asked ?? (exhaustive ? 100_000 : 1000);
-  checkOptions({ ...shared, seed, strategy: exhaustive ? "mixed" : strategy });
+  checkOptions({ ...shared, seed, strategy: exhaustive ? "mixed" : strategy }, ["runs", "inputs"]);
   if (!(Number.isInteger(runs) && runs > 0)) throw badOption("runs", runs, "a whole number above 0");
   if (exhaustive && (inputs || injectsAny(shared.faults ?? {})))
     throw badOption("strategy", strategy, "another where there are faults or inputs");

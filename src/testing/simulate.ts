@@ -8,7 +8,7 @@ import {
 import { checkFaults } from "../runtime/simulation/faults.ts";
 import { STRATEGIES, type StrategyName } from "../runtime/simulation/strategies.ts";
 import { runTrial, type Scenario, type TrialOptions } from "../runtime/simulation/trial.ts";
-import { badOption, checkSupervision } from "../runtime/spec.ts";
+import { badOption, checkSupervision, refuseUnknown } from "../runtime/spec.ts";
 
 export interface SimulateOptions extends TrialOptions {
   /** The same seed gives the same run. By default 0. */
@@ -48,13 +48,21 @@ export function directorFor(
     : seededDirector(seed, strategy === "mixed" ? strategyFor(seed) : strategy, faults);
 }
 
-export function checkOptions({
-  seed = 0,
-  strategy = "mixed",
-  faults = {},
-  supervision,
-  maxSteps = 1,
-}: SimulateOptions): void {
+const OPTIONS = [
+  "seed",
+  "strategy",
+  "faults",
+  "threads",
+  "reservedThreads",
+  "supervision",
+  "maxSteps",
+  "choices",
+];
+
+/** `others` are the names that the caller has dealt with itself. */
+export function checkOptions(options: SimulateOptions, others: readonly string[] = []): void {
+  const { seed = 0, strategy = "mixed", faults = {}, supervision, maxSteps = 1 } = options;
+  refuseUnknown(options, [...others, ...OPTIONS]);
   if (!Number.isSafeInteger(seed)) throw badOption("seed", seed, "a whole number");
   if (!(Number.isInteger(maxSteps) && maxSteps > 0))
     throw badOption("maxSteps", maxSteps, "a whole number above 0");

@@ -202,3 +202,18 @@ test("approvals, caps and caches do not stop the search, and it says what it ans
   expect(code).toBe(0);
   expect(stdout).toMatch(/chaos itself said yes to \d+ questions.*\n.*lifted the cap of "capped"/);
 });
+
+test("a pattern with escapes gets an answer, and one that is too hard is no finding until it has an example", async () => {
+  const codeFor = async (name) => {
+    const output_schema = {
+      type: "object",
+      properties: { name: { type: "string", ...name } },
+      required: ["name"],
+    };
+    return (await chaos(planOf(agent("a", { output_schema })))).code;
+  };
+  const greek = { pattern: String.raw`^\p{Script=Greek}+$` };
+  expect(await codeFor({ pattern: String.raw`^[\u4e00-\u9fa5]{2,4}$` })).toBe(0);
+  expect(await codeFor(greek)).toBe(3);
+  expect(await codeFor({ ...greek, examples: ["αβγ"] })).toBe(0);
+});

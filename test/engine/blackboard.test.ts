@@ -165,3 +165,27 @@ describe("updates", () => {
     expect([nodes.a.status, board]).toEqual(["failed", { x: 1 }]);
   });
 });
+
+describe("the scopes of one node", () => {
+  const update = (board) => board.update("x", (list = []) => [...list, 1]);
+  const append = (board) => board.append("x", 1);
+  const get = (board) => board.get("x");
+  const marks = async (code) => (await outcomeOfCode({ a: { writes: ["x"], code } })).order_dependent;
+  const inScope = (step, work) => step.scope("part", ({ board }) => work(board));
+
+  test.each([
+    ["two updates", update, update, true],
+    ["a read and then an append", get, append, true],
+    ["an append and then a read", append, get, true],
+    ["two appends", append, append, false],
+    ["two reads", get, get, false],
+  ])(
+    "mark the result by whether timing shows in %s, and only if they overlap",
+    async (_, first, second, marked) => {
+      expect(await marks((step) => Promise.all([inScope(step, first), inScope(step, second)]))).toBe(marked);
+      expect(await marks(async (step) => [await inScope(step, first), await inScope(step, second)])).toBe(
+        false,
+      );
+    },
+  );
+});

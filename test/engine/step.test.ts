@@ -147,3 +147,15 @@ test("a tool's input schema fills in defaults, and refuses written arguments bef
     'node "a": its "args" do not fit',
   );
 });
+
+test("a function that calls itself without end fails at the limit of nesting", async () => {
+  const tools = [toolOf("again", (_, step) => step.tool("again"))];
+  const { nodes } = await outcomeOf(planOf(call("a", "again")), { tools });
+  expect(nodes.a.error).toMatchObject({ code: "too_large", message: expect.stringContaining("limit of 64") });
+});
+
+test("an adapter that leaves out what it must say is named", async () => {
+  const model = { id: "mine", complete: async () => ({ content: "Hi" }) };
+  const { nodes } = await outcomeOfCode({ a: (step) => ask(step) }, { model });
+  expect(nodes.a.error).toMatchObject({ code: "bad_adapter", message: expect.stringContaining('"mine"') });
+});

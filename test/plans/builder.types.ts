@@ -57,3 +57,8 @@ const mixed = plan
 expectTypeOf(outputsOf(mixed).total).toEqualTypeOf<number>();
 // @ts-expect-error: the id is taken
 mixed.agent("spec", coder);
+
+const dated = z.object({ due: z.iso.date().transform((text) => new Date(text)) });
+expectTypeOf(outputsOf(definePlan(heading).agent("a", { ...coder, output_schema: dated })).a).toEqualTypeOf<{
+  due: string;
+}>();

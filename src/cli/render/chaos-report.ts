@@ -86,7 +86,7 @@ function calmFailuresOf({ calm_failures }: ChaosReport, paint: Paint): string[] 
     paint("red", "Failed even in the calm run, with no fault:"),
     ...listed(calm_failures, ({ node_id, error, guessed }) => [
       `  ${oneLine(node_id)}: ${oneLine(error.message)}`,
-      ...(guessed ? [guess] : []),
+      ...(guessed && error.code !== "cannot_make_up" ? [guess] : []),
     ]),
   ];
 }

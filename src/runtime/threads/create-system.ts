@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { TroupeError } from "../../protocol/errors.ts";
 import { Kernel } from "../kernel.ts";
-import { badOption, checkSupervision } from "../spec.ts";
+import { badOption, checkSupervision, refuseUnknown } from "../spec.ts";
 import {
   ActorSystem,
   countThreads,
@@ -39,6 +39,7 @@ export async function createSystem(options: CreateSystemOptions = {}): Promise<S
   }
   if (!(watchdogMs >= 50 && watchdogMs < 2 ** 31))
     throw badOption("watchdogMs", watchdogMs, "from 50 to 2^31");
+  refuseUnknown(options, ["threads", "reservedThreads", "supervision", "watchdogMs", "preload", "chaos"]);
   checkSupervision(options.supervision);
   if (chaos) checkChaos(chaos);
   const count = countThreads(threads, options.reservedThreads);

@@ -12,7 +12,7 @@ export interface Intruder {
 export interface CalmFailure {
   readonly node_id: string;
   readonly error: Failure;
-  /** Its code was given a faked result of unknown shape, so the fault may not be its own. */
+  /** It was given a faked result of unknown shape, or no answer could be made up for it, so the fault may not be its own. */
   readonly guessed: boolean;
 }
 
