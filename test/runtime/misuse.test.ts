@@ -10,8 +10,9 @@ test("a message whose parts are reached by countless paths is copied part by par
   let stage = [];
   for (const _ of range(14)) stage = range(8).map(() => ({ needs: stage }));
   const copied = await outcomeOf((system) => system.ask(system.spawn(Echo), "echo", stage));
-  expect(copied[0].needs).toBe(copied[7].needs);
-  expect(copied[0].needs).not.toBe(stage[0].needs);
+  // Compared here, since a matcher that failed would walk every path.
+  expect(copied[0].needs === copied[7].needs).toBe(true);
+  expect(copied[0].needs === stage[0].needs).toBe(false);
 });
 
 test("a timeout calls off a chain of asks of any length", async () => {

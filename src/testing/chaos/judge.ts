@@ -62,7 +62,11 @@ export function calmFailures(plan: Plan, calm: Ending, faked: ReadonlySet<string
         faked.has(event.payload.tool),
     );
     const readsFake = node.depends_on?.some((id) => isGuess(nodes.get(id) as PlanNode)) ?? false;
-    return { node_id, error, guessed: "agent_role" in node ? error.code === "cannot_make_up" : callsFake || readsFake };
+    return {
+      node_id,
+      error,
+      guessed: "agent_role" in node ? error.code === "cannot_make_up" : callsFake || readsFake,
+    };
   });
 }
 
