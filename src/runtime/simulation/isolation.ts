@@ -81,11 +81,12 @@ export async function settled(): Promise<void> {
 }
 
 /** Gives a function that names a real timer or I/O begun since now, if there is one. */
-export function watchForForeignWork(): () => string | undefined {
+export function watchForForeignWork(): (failed: boolean) => string | undefined {
   const before = process.getActiveResourcesInfo();
   const count = (kinds: readonly string[], kind: string) => kinds.filter((other) => other === kind).length;
-  return () => {
-    const now = process.getActiveResourcesInfo();
+  return (failed) => {
+    // Collecting a native addon's object also queues an immediate, so one is blamed only for a run that went wrong.
+    const now = process.getActiveResourcesInfo().filter((kind) => failed || kind !== "Immediate");
     const kind = now.find((kind) => !HARMLESS.test(kind) && count(now, kind) > count(before, kind));
     return kind && (kind === "Timeout" || kind === "Immediate" ? "a real timer" : `real I/O (${kind})`);
   };

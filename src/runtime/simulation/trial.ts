@@ -88,7 +88,7 @@ class Trial {
     if (!witness.finding) await this.#drive(() => system.close());
     await this.#stepWhile(() => world.agenda.ready.length > 0);
 
-    const foreign = foreignWork();
+    const foreign = foreignWork(witness.finding !== undefined);
     const finding: Finding | undefined = foreign
       ? { code: "nondeterminism", message: foreignMessage(foreign) }
       : witness.finding;
