@@ -85,6 +85,8 @@ export class Pool implements Workers {
       maxThreads: count - 1,
       atomics: "disabled",
       recordTiming: false,
+      // Twice the usual, so that fewer short-lived actors outlast a collection. Only a busy thread grows into it.
+      resourceLimits: { maxYoungGenerationSizeMb: 96 },
       workerData: WORKER_DATA,
       // The host's flags, such as `--eval` or a test runner's, would break a worker.
       execArgv: [],
