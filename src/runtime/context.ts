@@ -12,7 +12,7 @@ import { cancelled, stopped } from "./faults.ts";
 import type { Kernel } from "./kernel.ts";
 import type { Life } from "./life.ts";
 import type { Supervision } from "./restart.ts";
-import { eldersOfChildren } from "./spec.ts";
+import { type Elders, eldersOfChildren } from "./spec.ts";
 import { Supervisor } from "./supervisor.ts";
 import { PendingReply, rethrow, startTask, type Work } from "./task.ts";
 import type { Topic } from "./topic.ts";
@@ -21,6 +21,7 @@ import type { Topic } from "./topic.ts";
 export class ActorContext implements Context<never> {
   readonly #life: Life;
   readonly #supervision: Supervision | undefined;
+  #elders: Elders | undefined = undefined;
 
   constructor(life: Life, supervision: Supervision | undefined) {
     this.#life = life;
@@ -45,8 +46,8 @@ export class ActorContext implements Context<never> {
     life.supervisor ??= new Supervisor(this.#kernel, this.#supervision ?? {}, (error) =>
       life.cell.fail(life, error),
     );
-    const elders = (life.supervisor.elders ??= eldersOfChildren(life.cell.spec));
-    const spec = this.#kernel.registry.specify(definition, argument, options, elders);
+    this.#elders ??= eldersOfChildren(life.cell.spec);
+    const spec = this.#kernel.registry.specify(definition, argument, options, this.#elders);
     life.supervisor.add(spec, life.handlers === undefined);
     return spec.ref as ActorRef<H>;
   }

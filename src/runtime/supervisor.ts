@@ -5,7 +5,7 @@ import type { Kernel } from "./kernel.ts";
 import { List } from "./list.ts";
 import { Queue } from "./queue.ts";
 import { nextStreak, restartGroup, restartsAfter, spendRestart, type Supervision } from "./restart.ts";
-import type { Elders, Spec } from "./spec.ts";
+import type { Spec } from "./spec.ts";
 import type { Timer } from "./timers.ts";
 
 const SHUTDOWN: Exit = { reason: "shutdown" };
@@ -24,8 +24,6 @@ interface Agenda {
 /** Starts, restarts and stops the children of one actor, or the roots of a system. It acts even while its owner is busy. */
 export class Supervisor {
   closing = false;
-  /** What all its children are told of their ancestors. */
-  elders: Elders | undefined = undefined;
   readonly #kernel: Kernel;
   readonly #policy: Supervision;
   /** Absent for the roots: each has its own allowance, and gives up alone. */

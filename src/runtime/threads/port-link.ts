@@ -5,8 +5,6 @@ import type { RunQueue } from "./run-queue.ts";
 
 /** Large enough to spread the cost of a post, small enough to keep the other thread busy meanwhile. */
 const BATCH = 64;
-/** Text goes in smaller batches, whose buffers stay in the cache and need no pages of their own. */
-const BATCH_TEXT = 64 * 1024;
 
 /** The host's word that a thread has died, with a port to its replacement. */
 export interface Obituary {
@@ -26,7 +24,6 @@ export class PortLink implements Link {
   readonly #queue: RunQueue;
   readonly #lagMs: (() => number) | undefined;
   #frames: Frame[] = [];
-  #textLength = 0;
   #flushDue = false;
   #receive: (frame: Frame) => void = () => {};
 
@@ -46,9 +43,7 @@ export class PortLink implements Link {
   }
 
   post(frame: Frame): void {
-    const payload = frame[0] === "reply" ? frame[2] : frame[4];
-    if (typeof payload === "string") this.#textLength += payload.length;
-    if (this.#frames.push(frame) >= BATCH || this.#textLength >= BATCH_TEXT) return this.#flush();
+    if (this.#frames.push(frame) >= BATCH) return this.#flush();
     if (this.#flushDue) return;
     this.#flushDue = true;
     const lag = this.#lagMs?.();
@@ -80,7 +75,6 @@ export class PortLink implements Link {
     const { notes } = this;
     const frames = this.#frames;
     this.#frames = [];
-    this.#textLength = 0;
     if (notes.length === 0 && !obituary) return this.#port.postMessage(frames);
     this.notes = [];
     this.#port.postMessage({ frames, notes, obituary }, obituary ? [obituary.port] : []);
