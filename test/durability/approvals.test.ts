@@ -73,7 +73,7 @@ test("an agent revises by the feedback on its output, which no dependent sees un
     expect((await engine.replay(run_id)).divergence).toBeNull();
   }));
 
-test("a finished sibling of a call that waits is not made again (pitfall 7)", () =>
+test("a finished sibling of a call that waits is not made again", () =>
   mailer(async ({ engine, model, effects, paused }) => {
     expect([effects, paused.in_doubt]).toEqual([["count"], []]);
     await finish(engine.approve(paused.run_id));
@@ -84,21 +84,19 @@ test("a finished sibling of a call that waits is not made again (pitfall 7)", ()
 test.each([
   [0, 1],
   [1, 0],
-])(
-  "parallel calls are all listed, and each answer holds for its own arguments (pitfall 8, order %i %i)",
-  (yes, no) =>
-    mailer(async ({ engine, model, effects, paused: { run_id, approvals } }) => {
-      expect(approvals.map(({ subject }) => subject.args.to).toSorted()).toEqual(["ann", "bob"]);
-      const half = await finish(engine.reject(run_id, { call: approvals[no].id, feedback: "Not them" }));
-      expect(half.approvals).toEqual([approvals[yes]]);
-      await finish(engine.approve(run_id, { call: approvals[yes].id }));
-      expect(effects).toEqual(["count", approvals[yes].subject.args.to]);
-      expect(promptOf(model.requests[1])).toContain("Not them");
-      expect((await engine.replay(run_id)).divergence).toBeNull();
-    }),
+])("parallel calls are all listed, and each answer holds for its own arguments (order %i %i)", (yes, no) =>
+  mailer(async ({ engine, model, effects, paused: { run_id, approvals } }) => {
+    expect(approvals.map(({ subject }) => subject.args.to).toSorted()).toEqual(["ann", "bob"]);
+    const half = await finish(engine.reject(run_id, { call: approvals[no].id, feedback: "Not them" }));
+    expect(half.approvals).toEqual([approvals[yes]]);
+    await finish(engine.approve(run_id, { call: approvals[yes].id }));
+    expect(effects).toEqual(["count", approvals[yes].subject.args.to]);
+    expect(promptOf(model.requests[1])).toContain("Not them");
+    expect((await engine.replay(run_id)).divergence).toBeNull();
+  }),
 );
 
-test("answering one of two branches leaves the run paused, and finished nodes finished (pitfalls 5 and 9)", () =>
+test("answering one of two branches leaves the run paused, and finished nodes finished", () =>
   simulated({}, async ({ engine }) => {
     const { run_id, approvals } = await engine.run(planOf(gated("a"), gated("b"), call("c", "echo")));
     const half = await finish(engine.approve(run_id, { call: approvals[0].id }));
@@ -112,7 +110,7 @@ test("answering one of two branches leaves the run paused, and finished nodes fi
     ]);
   }));
 
-test("a join keeps the inputs that it had before a pause, and starts once (pitfall 3)", () =>
+test("a join keeps the inputs that it had before a pause, and starts once", () =>
   simulated({ tools: [toolOf("join", (_, step) => step.inputs)] }, async ({ engine }) => {
     const plan = planOf(
       gated("a"),
@@ -125,7 +123,7 @@ test("a join keeps the inputs that it had before a pause, and starts once (pitfa
     expect(nodes.c).toMatchObject({ attempts: 1, output: { a: { id: "a" }, b: "early" } });
   }));
 
-test("an answer to an earlier attempt does not stand for the next (pitfall 4)", () =>
+test("an answer to an earlier attempt does not stand for the next", () =>
   simulated({}, async ({ engine }) => {
     const first = await engine.run(planOf(call("a", "fail", { approval: true, max_retries: 1 })));
     const second = await finish(engine.approve(first.run_id));
@@ -133,7 +131,7 @@ test("an answer to an earlier attempt does not stand for the next (pitfall 4)", 
     expect(second.approvals[0].id).not.toBe(first.approvals[0].id);
   }));
 
-test("a second answer changes nothing, whatever it says (pitfall 6)", () =>
+test("a second answer changes nothing, whatever it says", () =>
   simulated({}, async ({ engine }) => {
     const { run_id } = await engine.run(planOf(gated("a")));
     const done = await finish(engine.approve(run_id));
@@ -182,7 +180,7 @@ test("an answer that fits no question is refused", () =>
     await expect(engine.approve(run_id)).rejects.toThrow(/nothing in it waits/);
   }));
 
-test("a paused run holds no actor (pitfall 34)", () =>
+test("a paused run holds no actor", () =>
   simulated({}, async ({ engine, system }) => {
     const alive = async () => (
       await system.sleep(1000),

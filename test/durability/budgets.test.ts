@@ -27,7 +27,7 @@ const greedy = ({ max_tokens }) => ({
 });
 
 test.each(range(5))(
-  "parallel calls never pass a cap together, and go on with a higher one (pitfall 16, seed %i)",
+  "parallel calls never pass a cap together, and go on with a higher one (seed %i)",
   (seed) =>
     simulated({ script: greedy, seed }, async ({ engine, model }) => {
       const paused = await engine.run(team(12), { budget: { tokens: 3000 } });
@@ -62,7 +62,7 @@ test("a last call may lower its output cap, and being cut off then pauses the ru
     expect((await engine.replay(done.run_id)).divergence).toBeNull();
   }));
 
-test("a resume never resets the spend or lifts the cap (pitfall 12)", () =>
+test("a resume never resets the spend or lifts the cap", () =>
   simulated({ script: greedy }, async ({ engine, model }) => {
     const paused = await engine.run(team(12), { budget: { tokens: 3000 } });
     const asked = model.requests.length;
@@ -91,7 +91,7 @@ test("a node's cap covers all its attempts, stops only that node, and can be rai
 test.each([
   ["run", { budget: { tokens: 2000 } }, {}],
   ["node", {}, { budget: { tokens: 2000 } }],
-])("calls nested in tools and patterns draw on the %s's budget, once (pitfall 18)", (_, options, fields) => {
+])("calls nested in tools and patterns draw on the %s's budget, once", (_, options, fields) => {
   const consult = toolOf("consult", async (_args, step) => (await ask(step)).content);
   const panel = patternOf("panel", (step) =>
     Promise.all(range(10).map(() => step.scope("one", (own) => own.tool("consult")))),
@@ -108,7 +108,7 @@ test.each([
   });
 });
 
-describe("a try that reports no usage (pitfall 15)", () => {
+describe("a try that reports no usage", () => {
   const once = (reply) => {
     let tries = 0;
     return () => (tries++ === 0 ? reply : "ok");

@@ -22,7 +22,7 @@ const forkOf = (options, setting = {}) =>
     return { ...result, requests, asked: requests.map(({ caller }) => caller.node_id) };
   });
 
-test("a fork runs its node and what depends on it, pays for no more, and leaves its parent as it was (pitfall 10)", async () => {
+test("a fork runs its node and what depends on it, pays for no more, and leaves its parent as it was", async () => {
   const { status, asked, requests, usage } = await forkOf({ from: "b", prompt: "Write a sonnet" });
   expect([status, asked, usage.calls]).toEqual(["succeeded", ["b", "d"], 2]);
   expect(promptOf(requests[0])).toContain("Write a sonnet");

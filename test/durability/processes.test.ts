@@ -28,7 +28,7 @@ async function operators(count) {
   };
 }
 
-test("a dead process's run is taken at once, by one of two that race for it (pitfall 6)", async () => {
+test("a dead process's run is taken at once, by one of two that race for it", async () => {
   const {
     engine,
     effects,
@@ -51,7 +51,7 @@ test("a dead process's run is taken at once, by one of two that race for it (pit
   expect(linesOf(effects)).toHaveLength(1);
 });
 
-test("of two processes that answer together, the same answer counts once and different ones both count (pitfall 6)", async () => {
+test("of two processes that answer together, the same answer counts once and different ones both count", async () => {
   const { engine, effects, all } = await operators(2);
   const plan = planOf(call("a", "act", { approval: true }), call("b", "act", { approval: true }));
   for (const round of range(6)) {
@@ -68,7 +68,7 @@ test("of two processes that answer together, the same answer counts once and dif
   }
 });
 
-test("a cancel from another process reaches a tool's child process (pitfall 14)", async () => {
+test("a cancel from another process reaches a tool's child process", async () => {
   const {
     engine,
     effects,
@@ -137,7 +137,7 @@ test(
 );
 
 test(
-  "many runs on one engine and one signal leave every thread's heap flat, and print nothing (pitfalls 33 and 34)",
+  "many runs on one engine and one signal leave every thread's heap flat, and print nothing",
   async () => {
     const runs = sizeFrom("TROUPE_RUNS", 500);
     const service = program("service", { store: scratchFile(), runs });

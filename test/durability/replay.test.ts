@@ -15,7 +15,7 @@ function replayOf(before, today = before, { fields, budget, ...options } = {}) {
   );
 }
 
-test("a replay calls no model or tool, counts the recorded tokens and leaves the journal as it was (pitfall 10)", () => {
+test("a replay calls no model or tool, counts the recorded tokens and leaves the journal as it was", () => {
   let effects = 0;
   const tools = [toolOf("act", () => ++effects, { effect: "once" })];
   const script = { nodes: { a: [{ tool_calls: [{ name: "act", arguments: {} }] }, "Done."] } };

@@ -23,7 +23,7 @@ const waiting = planOf(call("a", "echo", { approval: true }));
 const quick = planOf(call("a", "echo"));
 const slow = planOf(call("a", "nap", { args: { ms: 5000 } }));
 
-test("a sleep counts downtime, and a timeout keeps what was used before it (pitfall 11)", () => {
+test("a sleep counts downtime, and a timeout keeps what was used before it", () => {
   const patterns = [patternOf("asks", async (step) => [await ask(step), await ask(step)])];
   return simulated(
     { patterns, script: { content: "ok", delay_ms: 4000 } },
@@ -57,7 +57,7 @@ test("resumeAll takes up interrupted runs, leaves those that wait or have ended,
     expect((await resumed[0].result).status).toBe("succeeded");
   }));
 
-test("a paused run is cancelled for good, even by an engine that lacks its tools (pitfall 14)", () =>
+test("a paused run is cancelled for good, even by an engine that lacks its tools", () =>
   simulated({ store: "shared.db" }, async ({ engine, system }) => {
     const { run_id } = await engine.run(waiting);
     const result = await (await createEngine({ system, store: "shared.db" })).cancel(run_id);

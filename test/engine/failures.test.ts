@@ -139,7 +139,7 @@ describe("the fallback", () => {
 });
 
 describe("cancelling", () => {
-  test("reaches models and tools, starts nothing more, and keeps finished work for good (pitfall 14)", async () => {
+  test("reaches models and tools, starts nothing more, and keeps finished work for good", async () => {
     const signals = [];
     const hold = ({ signal }) => (signals.push(signal), forever());
     const options = {

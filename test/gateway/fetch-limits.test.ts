@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { openAiAdapter } from "../../src/models/openai.ts";
 import { call, chunk, events, request, stubServer } from "../models/support.ts";
 
-test("a silence that makes plain fetch give up does not end a call (pitfall 20)", async () => {
+test("a silence that makes plain fetch give up does not end a call", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   const waiting = [];
   const { base_url } = await stubServer((response) => {

@@ -103,19 +103,16 @@ describe("an unknown limit", () => {
 });
 
 describe("a 429", () => {
-  test.each(range(3))(
-    "holds back every run until Retry-After, and ends none (pitfall 19, seed %i)",
-    async (seed) => {
-      const serve = ({ at, sleep }) =>
-        at < 30_000 ? Promise.reject(refusal(429, { retry_after_ms: 30_000 })) : sleep(100);
-      const plans = range(4).map(() => agents(5, { timeout_sec: 1 }));
-      const { calls, statuses } = await against(serve, plans, { seed });
-      expect(statuses).toEqual(["succeeded"]);
-      expect(calls.filter(({ at }) => at > 0 && at < 30_000)).toEqual([]);
-      expect(calls.find(({ at }) => at > 0).inFlight).toBe(1);
-      expect(calls.length).toBeLessThan(40);
-    },
-  );
+  test.each(range(3))("holds back every run until Retry-After, and ends none (seed %i)", async (seed) => {
+    const serve = ({ at, sleep }) =>
+      at < 30_000 ? Promise.reject(refusal(429, { retry_after_ms: 30_000 })) : sleep(100);
+    const plans = range(4).map(() => agents(5, { timeout_sec: 1 }));
+    const { calls, statuses } = await against(serve, plans, { seed });
+    expect(statuses).toEqual(["succeeded"]);
+    expect(calls.filter(({ at }) => at > 0 && at < 30_000)).toEqual([]);
+    expect(calls.find(({ at }) => at > 0).inFlight).toBe(1);
+    expect(calls.length).toBeLessThan(40);
+  });
 
   test("does not use up a call's tries, open the breaker or cost anything", async () => {
     const serve = ({ number }) =>

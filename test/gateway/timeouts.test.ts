@@ -33,7 +33,7 @@ describe("a try", () => {
     },
   );
 
-  test("by default outlasts ten minutes of keep-alives, if its node does (pitfall 20)", async () => {
+  test("by default outlasts ten minutes of keep-alives, if its node does", async () => {
     const { calls, statuses } = await against(keepingAlive(610), agents(1, { timeout_sec: 900 }));
     expect([calls.length, statuses]).toEqual([1, ["succeeded"]]);
   });

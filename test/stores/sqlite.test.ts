@@ -78,7 +78,7 @@ test("engines that open a new file together all get it", async () => {
   expect(await engines[0].runs()).toHaveLength(3);
 });
 
-test("twice the turns take about twice the bytes (pitfall 13)", async () => {
+test("twice the turns take about twice the bytes", async () => {
   async function bytesFor(max_turns) {
     const path = scratchFile();
     const model = scriptedModel(({ messages }) => ({

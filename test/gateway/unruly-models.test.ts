@@ -6,7 +6,7 @@ const USE_TOOL = { tool_calls: [{ name: "echo", arguments: {} }] };
 const SCHEMA = { type: "object", properties: { code: { type: "string" } }, required: ["code"] };
 const typed = (fields) => planOf(agent("a", { output_schema: SCHEMA, ...fields }));
 
-test("a model that never stops is no longer called once its turns are used (pitfall 17)", async () => {
+test("a model that never stops is no longer called once its turns are used", async () => {
   const planWith = (fields) => planOf(agent("a", { agent_role: "caller", ...fields }));
   const capped = await outcomeOf(planWith({ max_turns: 3 }), { script: USE_TOOL, roles });
   const byDefault = await outcomeOf(planWith({}), { script: USE_TOOL, roles });
@@ -14,7 +14,7 @@ test("a model that never stops is no longer called once its turns are used (pitf
   expect(byDefault.nodes.a.error.code).toBe(capped.nodes.a.error.code);
 });
 
-test("a fence inside a JSON string does not cut it short (pitfall 22)", async () => {
+test("a fence inside a JSON string does not cut it short", async () => {
   const code = "```js\nrun({});\n```";
   const { nodes } = await outcomeOf(typed(), {
     script: `Here:\n\`\`\`json\n${JSON.stringify({ code })}\n\`\`\``,
@@ -22,7 +22,7 @@ test("a fence inside a JSON string does not cut it short (pitfall 22)", async ()
   expect(nodes.a.output).toEqual({ code });
 });
 
-test("broken JSON is asked for again with its fault, a bounded number of times (pitfall 22)", async () => {
+test("broken JSON is asked for again with its fault, a bounded number of times", async () => {
   const broken = '{"code": "a" /* done */}';
   const mended = await outcomeOf(typed(), { script: [broken, { json: { code: "a" } }] });
   expect(mended.nodes.a.output).toEqual({ code: "a" });
@@ -31,12 +31,12 @@ test("broken JSON is asked for again with its fault, a bounded number of times (
   expect([hopeless.status, hopeless.requests.length < 6]).toEqual(["failed", true]);
 });
 
-test("an answer cut off by its length is never a success, even if it parses (pitfall 22)", async () => {
+test("an answer cut off by its length is never a success, even if it parses", async () => {
   const { status } = await outcomeOf(typed(), { script: { json: { code: "a" }, finish_reason: "length" } });
   expect(status).toBe("failed");
 });
 
-test("reasoning is sent back in a tool loop, also after a resume in another engine (pitfall 21)", async () => {
+test("reasoning is sent back in a tool loop, also after a resume in another engine", async () => {
   const thirdTurn = gate();
   const { requests, config } = await served(() => {
     if (requests.length < 3) return { ...USE_TOOL, reasoning: `Thought ${requests.length}` };
